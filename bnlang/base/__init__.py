@@ -1,0 +1,1 @@
+"""What every layer needs: errors and their places, files, limits."""

@@ -1,0 +1,91 @@
+"""Faults in a user's input, as values, and their one renderer."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from bnlang.base.source import Span
+
+MOST_PROBLEMS_SHOWN = 50
+_EXCERPT_REACH = 80
+
+
+class Problem(NamedTuple):
+    message: str
+    span: Span | None = None
+    hint: str | None = None
+
+    def __str__(self) -> str:
+        lines = [f"{self.span}: error: {self.message}" if self.span else self.message]
+        if self.span:
+            lines += _excerpt(self.span)
+        if self.hint:
+            lines.append(f"  hint: {self.hint}")
+        return printable("\n".join(lines))
+
+
+class Error(Exception):
+    """A fault in a model, evidence, data or option. `problems` holds each independent mistake."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        super().__init__(*problems)
+        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+
+    def __str__(self) -> str:
+        parts = [str(problem) for problem in self.problems[:MOST_PROBLEMS_SHOWN]]
+        if len(self.problems) > MOST_PROBLEMS_SHOWN:
+            parts.append(f"...and {len(self.problems) - MOST_PROBLEMS_SHOWN:,} more mistakes")
+        return "\n\n".join(parts)
+
+
+class Notice(UserWarning):
+    """Something about the input that the user should know, though the result is right."""
+
+
+def fault(message: str, span: Span | None = None, hint: str | None = None) -> Error:
+    return Error(Problem(message, span, hint))
+
+
+def raise_all(problems: Iterable[Problem]) -> None:
+    """Raise the problems, if any, once each and in the order of the text."""
+    ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.span.start if problem.span else -1)
+    if ordered:
+        raise Error(*ordered)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    import difflib
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=0.6)
+    return f"did you mean '{by_folded[close[0]]}'?" if close else None
+
+
+def listing(items: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def printable(text: str) -> str:
+    """The text with control characters made visible, so that a name cannot steer a terminal."""
+    return text.translate(_CONTROL_CHARACTERS)
+
+
+_CONTROL_CHARACTERS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != 10} | {9: " "}
+
+
+def _excerpt(span: Span) -> list[str]:
+    text = span.source.text
+    line_start = text.rfind("\n", 0, span.start) + 1
+    line_end = text.find("\n", span.start)
+    line_end = len(text) if line_end < 0 else line_end
+    start, end = max(line_start, span.start - _EXCERPT_REACH), min(line_end, span.start + _EXCERPT_REACH)
+    before = "..." * (start > line_start) + text[start : span.start]
+    shown = before + text[span.start : end] + "..." * (end < line_end)
+    carets = "^" * max(1, _width(text[span.start : min(span.end, end)]))
+    number = str(span.line)
+    return [f"  {number} | {shown}", f"  {' ' * len(number)} | {' ' * _width(before)}{carets}"]
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

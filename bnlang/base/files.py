@@ -1,0 +1,91 @@
+"""Reading and replacing users' files, and finding the package's own."""
+
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from bnlang.base.errors import fault
+from bnlang.base.limits import MOST_FILE_BYTES
+from bnlang.base.source import Source, Span
+
+PathLike = str | os.PathLike[str]
+
+
+def bundled_folder(name: str) -> Path:
+    """`grammars` or `models`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def plain_suffix(path: PathLike) -> str:
+    """The extension that names the format: `.bif` for `Alarm.BIF.gz`."""
+    return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
+
+
+def _is_gzipped(path: PathLike) -> bool:
+    return os.fspath(path).lower().endswith(".gz")
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The file's content, unpacked if its name ends in `.gz`."""
+    import gzip
+
+    try:
+        with gzip.open(path) if _is_gzipped(path) else open(path, "rb") as file:
+            content = file.read(MOST_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise fault(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(content) > MOST_FILE_BYTES:
+        raise fault(f"{path} holds more than the limit of {MOST_FILE_BYTES // 10**6} MB")
+    return content
+
+
+def source_of(text: str, path: str) -> Source:
+    text = text.removeprefix("\ufeff")
+    return Source(path, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+
+
+def read_source(path: PathLike) -> Source:
+    content = read_bytes(path)
+    try:
+        return source_of(content.decode(), os.fspath(path))
+    except UnicodeDecodeError as error:
+        source = source_of(content.decode(errors="replace"), os.fspath(path))
+        at = source.text.index("\ufffd")
+        raise fault("this is not UTF-8 text", Span(source, at, at + 1), "save the file as UTF-8") from error
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole. A name ending in `.gz` is packed."""
+    import gzip
+
+    target = Path(os.path.realpath(path))
+    # A device or pipe, such as /dev/stdout, is written to and never replaced.
+    in_place = os.path.exists(path) and not os.path.isfile(path)
+    draft = Path(path) if in_place else target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.part")
+    try:
+        with open(draft, "wb" if in_place else "xb") as file:
+            if target.is_file() and not in_place:
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            if _is_gzipped(path):
+                with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+                    yield packed  # type: ignore[misc]
+            else:
+                yield file
+            if not in_place:
+                file.flush()
+                os.fsync(file.fileno())
+        if not in_place:
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise fault(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if not in_place and os.path.lexists(draft):
+            draft.unlink()

@@ -1,0 +1,51 @@
+"""What every distribution provides."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.base.errors import fault
+from bnlang.base.limits import MOST_TABLE_ENTRIES
+from bnlang.model.arrays import Floats, Ints
+from bnlang.model.factor import Factor, FactorSpace, Link
+
+
+class Distribution(ABC):
+    """P(child | parents). It knows its parents by position only, so many nodes can share one."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The child's number of states."""
+
+    @property
+    @abstractmethod
+    def is_learned(self) -> bool:
+        """False while any number is still `?`, which is held as NaN."""
+
+    @abstractmethod
+    def probabilities(self, parents: Sequence[Ints]) -> Floats:
+        """The child's probabilities, on a last axis, for arrays of parent states. Both broadcast."""
+
+    @abstractmethod
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+        """Factors whose product, summed over the helpers that they add to `space`, is the distribution."""
+
+    def dense(self, parent_sizes: Sequence[int]) -> Floats:
+        """The full table, with an axis for each parent and then the child's."""
+        shape = (*parent_sizes, self.size)
+        if math.prod(shape) > MOST_TABLE_ENTRIES or len(shape) > 32:
+            raise fault(
+                f"a full table over {len(parent_sizes):,} parents is past the limit of {MOST_TABLE_ENTRIES:,} entries"
+            )
+        return np.broadcast_to(self.probabilities(np.indices(parent_sizes, sparse=True)), shape)
+
+
+class Part(NamedTuple):
+    """A distribution inside another, and the distinct positions that supply its parents."""
+
+    inputs: tuple[int, ...]
+    distribution: Distribution

@@ -1,0 +1,122 @@
+"""A table of patterns: wildcards, and a distribution of any kind in each row."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.base.errors import fault
+from bnlang.model.arrays import Floats, Ints
+from bnlang.model.distributions.base import Distribution, Part
+from bnlang.model.factor import Factor, FactorSpace, Link
+
+Pattern = Mapping[int, frozenset[int]]
+"""The states allowed for some parents, by position. Any other parent is a wildcard."""
+
+_MOST_REGIONS = 200_000
+_ALWAYS_DENSE = 1 << 14
+
+
+class Region(NamedTuple):
+    """Parent states that all fall to one row, or to none."""
+
+    pattern: Pattern
+    row: int | None
+
+
+def regions(patterns: Sequence[Pattern], parent_sizes: Sequence[int]) -> Iterator[Region]:
+    """Cut the parents' combinations into disjoint regions by the first pattern that matches."""
+    pending: list[tuple[dict[int, frozenset[int]], list[int]]] = [({}, list(range(len(patterns))))]
+    for _ in range(_MOST_REGIONS):
+        if not pending:
+            return
+        chosen, alive = pending.pop()
+        undecided = [parent for parent in patterns[alive[0]] if parent not in chosen] if alive else []
+        if not undecided:
+            yield Region(chosen, alive[0] if alive else None)
+            continue
+        # The parent that most rows name is the root of the tree that the rows came from, if there is one.
+        parent = max(undecided, key=lambda candidate: sum(candidate in patterns[row] for row in alive))
+        rows_of_state: list[list[int]] = [[] for _ in range(parent_sizes[parent])]
+        for row in alive:
+            for state in patterns[row].get(parent, range(parent_sizes[parent])):
+                rows_of_state[state].append(row)
+        states_of_rows: dict[tuple[int, ...], list[int]] = {}
+        for state, rows in enumerate(rows_of_state):
+            states_of_rows.setdefault(tuple(rows), []).append(state)
+        for surviving, states in reversed(states_of_rows.items()):
+            pending.append((chosen | {parent: frozenset(states)}, list(surviving)))
+    raise fault(f"the rows of this table overlap in more than {_MOST_REGIONS:,} ways")
+
+
+@dataclass(frozen=True, eq=False)
+class Cases(Distribution):
+    """The first pattern that matches picks the row. Every combination of parent states matches one."""
+
+    parent_sizes: tuple[int, ...]
+    patterns: tuple[Pattern, ...]
+    rows: tuple[Part, ...]
+
+    @property
+    def size(self) -> int:
+        return self.rows[0].distribution.size
+
+    @cached_property
+    def is_learned(self) -> bool:
+        return all(row.distribution.is_learned for row in self.rows)
+
+    def row_for(self, parents: Sequence[Ints]) -> Ints:
+        chosen = np.zeros((), np.intp)
+        for row in reversed(range(len(self.rows))):
+            matches = np.ones((), bool)
+            for parent, states in self.patterns[row].items():
+                matches = matches & self._mask(parent, states)[parents[parent]].astype(bool)
+            chosen = np.where(matches, row, chosen)
+        return chosen
+
+    def probabilities(self, parents: Sequence[Ints]) -> Floats:
+        shape = np.broadcast_shapes(*{np.shape(states) for states in parents})
+        chosen = np.broadcast_to(self.row_for(parents), shape)
+        result = np.empty((*shape, self.size))
+        for row, (inputs, distribution) in enumerate(self.rows):
+            where = chosen == row
+            result[where] = distribution.probabilities([np.broadcast_to(parents[i], shape)[where] for i in inputs])
+        return result
+
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+        entries = math.prod(self.parent_sizes) * self.size
+        if entries <= _ALWAYS_DENSE or entries <= len(self._regions) * (sum(self.parent_sizes) + self.size):
+            return [Factor((*parents, child), self._table)]
+        # A helper names the region. Regions are disjoint, so the parents allow exactly one of its states.
+        region = space.helper(len(self._regions))
+        factors: list[Factor | Link] = []
+        for parent in sorted({parent for pattern in self.patterns for parent in pattern}):
+            allowed = [self._mask(parent, pattern.get(parent)) for pattern, _ in self._regions]
+            factors.append(Factor((region, parents[parent]), np.array(allowed)))
+        row_of_region = np.array([row for _, row in self._regions])
+        constant = np.ones((len(self._regions), self.size))
+        for row, (inputs, distribution) in enumerate(self.rows):
+            if not inputs:
+                constant[row_of_region == row] = distribution.probabilities(())
+                continue
+            draw = space.helper(self.size)
+            factors += distribution.factors(draw, [parents[i] for i in inputs], space)
+            copy_if_chosen = np.where((row_of_region == row)[:, None, None], np.eye(self.size), 1.0)
+            factors.append(Factor((region, draw, child), copy_if_chosen))
+        return [*factors, Factor((region, child), constant)]
+
+    @cached_property
+    def _regions(self) -> list[Region]:
+        return list(regions(self.patterns, self.parent_sizes))
+
+    @cached_property
+    def _table(self) -> Floats:
+        return self.dense(self.parent_sizes)
+
+    def _mask(self, parent: int, states: frozenset[int] | None) -> Floats:
+        mask = np.zeros(self.parent_sizes[parent])
+        mask[slice(None) if states is None else list(states)] = 1
+        return mask

@@ -1,0 +1,35 @@
+"""A variable that its parents determine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bnlang.model.arrays import Floats, Ints, frozen
+from bnlang.model.distributions.base import Distribution
+from bnlang.model.factor import Factor, FactorSpace, Link
+
+
+@dataclass(frozen=True, eq=False)
+class Function(Distribution):
+    """`outcome` has an axis for each parent, and holds the index of the child's state."""
+
+    outcome: Ints
+    states: int
+
+    def __post_init__(self) -> None:
+        frozen(self.outcome)
+
+    @property
+    def size(self) -> int:
+        return self.states
+
+    @property
+    def is_learned(self) -> bool:
+        return True
+
+    def probabilities(self, parents: Sequence[Ints]) -> Floats:
+        return np.equal.outer(self.outcome[tuple(parents)], np.arange(self.states)).astype(np.float64)
+
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+        return [Link((*parents, child), self.outcome)]

@@ -1,0 +1,45 @@
+"""A distribution reached through intermediate values, so that a formula over many parents needs no full table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bnlang.model.arrays import Floats, Ints
+from bnlang.model.distributions.base import Distribution, Part
+from bnlang.model.distributions.function import Function
+from bnlang.model.factor import Factor, FactorSpace, Link
+
+
+class Stage(NamedTuple):
+    inputs: tuple[int, ...]
+    function: Function
+
+
+@dataclass(frozen=True, eq=False)
+class Staged(Distribution):
+    """Positions count the parents first and then the stages. A stage reads only what stands before it."""
+
+    stages: tuple[Stage, ...]
+    result: Part
+
+    @property
+    def size(self) -> int:
+        return self.result.distribution.size
+
+    @property
+    def is_learned(self) -> bool:
+        return self.result.distribution.is_learned
+
+    def probabilities(self, parents: Sequence[Ints]) -> Floats:
+        states = list(parents)
+        for inputs, function in self.stages:
+            states.append(function.outcome[tuple(states[i] for i in inputs)])
+        return self.result.distribution.probabilities([states[i] for i in self.result.inputs])
+
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+        variables = list(parents)
+        factors = []
+        for inputs, function in self.stages:
+            variables.append(space.helper(function.size))
+            factors += function.factors(variables[-1], [variables[i] for i in inputs], space)
+        return factors + self.result.distribution.factors(child, [variables[i] for i in self.result.inputs], space)

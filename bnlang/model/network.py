@@ -1,0 +1,139 @@
+"""The network: valid from the moment that it exists, and never changed."""
+
+from __future__ import annotations
+
+import graphlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from bnlang.base.errors import Problem, did_you_mean, fault, raise_all
+from bnlang.base.source import Source, Span
+from bnlang.model.distributions.base import Distribution
+from bnlang.model.variable import Variable
+
+if TYPE_CHECKING:
+    import networkx
+
+_Derived = TypeVar("_Derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """P(name | parents). The parents are distinct, and `span` is the statement that gave the distribution."""
+
+    name: str
+    parents: tuple[str, ...]
+    distribution: Distribution
+    span: Span | None = field(default=None, repr=False)
+
+
+class Network:
+    """A Bayesian network. It is immutable, and safe to share between threads.
+
+    `variables` and `nodes` are keyed by name, in declared order. `observed` holds the model's own findings, as
+    the state of each variable. `source` is the `.bn` text, for a network that came from one.
+    """
+
+    title: str
+    variables: Mapping[str, Variable]
+    nodes: Mapping[str, Node]
+    observed: Mapping[str, str]
+    source: Source | None
+    _derived: dict[Callable[[Network], Any], Any]
+
+    def __init__(
+        self,
+        variables: Iterable[Variable],
+        nodes: Iterable[Node],
+        title: str = "",
+        observed: Mapping[str, str] | None = None,
+        source: Source | None = None,
+    ) -> None:
+        variable_of = {variable.name: variable for variable in variables}
+        node_of = {node.name: node for node in nodes}
+        problems = [
+            Problem(f"{name} has no distribution", variable.span)
+            for name, variable in variable_of.items()
+            if name not in node_of
+        ]
+        parents = {name: node.parents for name, node in node_of.items()}
+        raise_all(problems + cycles(parents, lambda name: node_of[name].span))
+        vars(self).update(
+            title=title,
+            variables=MappingProxyType(variable_of),
+            nodes=MappingProxyType({name: node_of[name] for name in variable_of}),
+            observed=MappingProxyType(dict(observed or {})),
+            source=source,
+            _derived={},
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a Network is immutable")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("a Network is immutable")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = list(self.variables.values()), list(self.nodes.values())
+        return Network, (*parts, self.title, dict(self.observed), self.source)
+
+    def __repr__(self) -> str:
+        return f"<Network {self.title!r}: {len(self.variables)} variables>"
+
+    @cached_property
+    def graph(self) -> networkx.DiGraph[str]:
+        """A frozen DAG of variable names. Built on first use, since importing networkx outlasts a small query."""
+        import networkx
+
+        graph: networkx.DiGraph[str] = networkx.DiGraph()
+        graph.add_nodes_from(self.variables)
+        graph.add_edges_from((parent, name) for name, node in self.nodes.items() for parent in node.parents)
+        networkx.freeze(graph)
+        return graph
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The names, with every parent before its children."""
+        return tuple(graphlib.TopologicalSorter({n: node.parents for n, node in self.nodes.items()}).static_order())
+
+    def variable(self, name: str) -> Variable:
+        """The variable that a user names, or an error that offers the nearest."""
+        if name not in self.variables:
+            raise fault(f"the model has no variable '{name}'", hint=did_you_mean(str(name), self.variables))
+        return self.variables[name]
+
+    def parent_sizes(self, name: str) -> tuple[int, ...]:
+        return tuple(len(self.variables[parent].domain) for parent in self.nodes[name].parents)
+
+    def derived(self, build: Callable[[Network], _Derived]) -> _Derived:
+        """`build(self)`, kept for as long as the network lives. This is how plans are reused."""
+        try:
+            result: _Derived = self._derived[build]
+        except KeyError:
+            result = self._derived.setdefault(build, build(self))
+        return result
+
+
+def cycles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span | None]) -> list[Problem]:
+    """A problem that spells out a cycle, for each tangle of variables that depend on each other."""
+    try:
+        graphlib.TopologicalSorter(parents).prepare()
+    except graphlib.CycleError:
+        import networkx
+
+        graph = networkx.DiGraph([(parent, name) for name in parents for parent in parents[name]])
+        position = {name: index for index, name in enumerate(parents)}
+        problems = []
+        for tangle in networkx.strongly_connected_components(graph):
+            first = min(tangle, key=lambda name: position.get(name, 0))
+            if len(tangle) > 1 or graph.has_edge(first, first):
+                last = next(parent for parent in parents[first] if parent in tangle)
+                ring = [*networkx.shortest_path(graph, first, last), first]
+                spelt = " -> ".join(ring if len(ring) <= 24 else [*ring[:12], "...", *ring[-11:]])
+                hint = "a variable cannot be its own ancestor: remove one of these links"
+                problems.append(Problem(f"{first} depends on itself through the cycle {spelt}", span_of(first), hint))
+        return problems
+    return []
