@@ -34,4 +34,4 @@ def normalised(rows: Floats, tolerance: float, locate: Callable[[int], tuple[str
         raise Error(*problems)
     # Rows that are off by rounding alone stay as written, so that writing and reading changes no digit.
     sums[off <= rows.shape[-1] * np.finfo(np.float64).eps] = 1
-    return (flat / sums[:, None]).reshape(rows.shape)
+    return np.reshape(flat / sums[:, None], rows.shape)

@@ -67,7 +67,7 @@ class Noisy(Distribution):
         return effects
 
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
-        levels = self.levels[-1]
+        levels: Floats = self.levels[-1]
         for parent, effect in self.effects.items():
             levels = _highest(levels, effect[parents[parent]])
         return levels[..., self.level_of_state]
