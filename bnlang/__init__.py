@@ -1,6 +1,32 @@
-"""A small text language for Bayesian networks, and its engine."""
+"""A small text language for Bayesian networks, and its engine.
 
-from bnlang.base.errors import Error, Notice
-from bnlang.model.network import Network
+Names are imported on first use, so that a command pays only for what it runs. To export one, add it to both lists.
+"""
 
-__all__ = ["Error", "Network", "Notice"]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bnlang.base.errors import Error as Error
+    from bnlang.base.errors import Notice as Notice
+    from bnlang.model.network import Network as Network
+
+__version__ = "0.1.0"
+
+_MODULE_OF = {
+    "Error": "base.errors",
+    "Network": "model.network",
+    "Notice": "base.errors",
+}
+
+if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'bnlang' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"bnlang.{_MODULE_OF[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_MODULE_OF})
