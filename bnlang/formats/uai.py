@@ -1,0 +1,113 @@
+"""The models and evidence of the UAI inference competitions. Variables and states are named by number, from 0."""
+
+import math
+import re
+from functools import cache
+
+from bnlang.base.errors import fault
+from bnlang.base.files import PathLike, read_source
+from bnlang.base.grammar import parse_source, parser_for
+from bnlang.base.source import Source, Span
+from bnlang.formats.builder import Builder, Family, check_state_count
+from bnlang.formats.text import Block, blanked, span_of
+from bnlang.model.network import Network
+
+_COMMENT = re.compile(r"#[^\n]*")
+_WORD = re.compile(r"\s*(\S*)")
+
+
+class _Cursor:
+    """Steps through the words of a file."""
+
+    def __init__(self, span: Span) -> None:
+        self._source = span.source
+        self._text = blanked(span.source.text, _COMMENT)
+        self._at = span.start
+        self.last = span
+
+    @property
+    def rest(self) -> Block:
+        return Block(self._text[self._at :], Span(self._source, self._at, len(self._text)))
+
+    def count(self, what: str, below: float = math.inf) -> int:
+        match = _WORD.match(self._text, self._at)
+        assert match
+        word, self._at = match[1], match.end()
+        self.last = Span(self._source, *match.span(1)) if word else Span(self._source, match.start(), match.start())
+        if not (word.isdecimal() and len(word) < 18 and int(word) < below):
+            found = f"'{word[:30]}'" if word else "the end of the file"
+            bounds = f" from 0 to {below - 1}" if below < math.inf else ""
+            raise fault(f"expected {what}{bounds}, but found {found}", self.last)
+        return int(word)
+
+    def block(self, words: int) -> Block:
+        """The next words, or as many as are left."""
+        match = _words(words).match(self._text, self._at)
+        assert match
+        self._at = match.end()
+        return Block(match[0], Span(self._source, *match.span()))
+
+
+@cache
+def _words(count: int) -> re.Pattern[str]:
+    return re.compile(rf"(?:\s*+\S++){{0,{count}}}+")
+
+
+def read(path: PathLike) -> Network:
+    source = read_source(path)
+    kind, numbers = parse_source(parser_for("uai"), source, {"KIND": "'BAYES'", "NUMBERS": "a number"}).children
+    if kind.upper() != "BAYES":
+        raise fault(f"this file says {kind}, but only BAYES files hold Bayesian networks", span_of(source, kind))
+    cursor, builder = _Cursor(span_of(source, numbers)), Builder(source)
+    for variable in range(cursor.count("the number of variables")):
+        size = cursor.count("a number of states")
+        check_state_count(f"variable {variable}", size, cursor.last)
+        builder.declare(str(variable), _numbered(size), cursor.last)
+    families = [_read_scope(cursor, builder) for _ in range(cursor.count("the number of tables"))]
+    builder.each([(family, _table_block(cursor, family)) for family in families], lambda t: _define(builder, *t))
+    if cursor.rest.text.strip():
+        builder.notice(f"the text after the last table, from line {cursor.rest.place(0).line}, is not read")
+    return builder.network()
+
+
+@cache
+def _numbered(size: int) -> tuple[str, ...]:
+    return tuple(map(str, range(size)))
+
+
+def _read_scope(cursor: _Cursor, builder: Builder) -> Family:
+    length = cursor.count("the number of variables in a table")
+    first = cursor.last
+    if not length:
+        raise fault("a table needs at least one variable", first)
+    *parents, child = [str(cursor.count("a variable", len(builder.variables))) for _ in range(length)]
+    return builder.family(child, parents, first._replace(end=cursor.last.end))
+
+
+def _table_block(cursor: _Cursor, family: Family) -> Block:
+    entries = cursor.count("the size of a table")
+    family.check_count(entries, math.prod(family.table_shape()), "probabilities", cursor.last)
+    return cursor.block(entries)
+
+
+def _define(builder: Builder, family: Family, block: Block) -> None:
+    size = len(family.child.domain)
+    builder.define(family, family.table(block.numbers(), block.span, lambda row: block.place(row * size)))
+
+
+def read_findings(source: Source, network: Network) -> dict[str, object]:
+    """`n variable state ...`, by declared order. A count of samples before it makes the number of words even."""
+    cursor = _Cursor(Span(source, 0, 0))
+    if len(cursor.rest.text.split()) % 2 == 0 and cursor.count("the number of samples") != 1:
+        hint = "write the number of findings, then a variable and a state for each"
+        raise fault("this count fits neither the findings that follow nor a single sample", cursor.last, hint)
+    variables = list(network.variables.values())
+    findings: dict[str, object] = {}
+    for _ in range(cursor.count("the number of findings")):
+        variable = variables[cursor.count("a variable", len(variables))]
+        if variable.name in findings:
+            raise fault(f"variable {variable.name} is given twice", cursor.last)
+        findings[variable.name] = variable.states[cursor.count("a state", len(variable.domain))]
+    if cursor.rest.text.strip():
+        raise fault(f"expected the end of the file after {len(findings):,} findings", cursor.rest.place(0))
+    return findings
