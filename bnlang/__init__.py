@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bnlang.base.errors import Error as Error
     from bnlang.base.errors import Notice as Notice
-    from bnlang.formats.files import load
-from bnlang.model.network import Network as Network
+    from bnlang.formats.files import load as load
+    from bnlang.model.network import Network as Network
 
 __version__ = "0.1.0"
 
 _MODULE_OF = {
     "Error": "base.errors",
     "Network": "model.network",
-    "Notice", "load": "base.errors",
+    "Notice": "base.errors",
+    "load": "formats.files",
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.
