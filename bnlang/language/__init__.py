@@ -1,0 +1,1 @@
+"""The `.bn` language: text -> syntax tree -> declarations -> distributions -> Network, and back to text."""

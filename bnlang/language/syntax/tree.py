@@ -1,0 +1,193 @@
+"""The syntax tree. Every node's `span` is exactly its text, so an edit can replace one node and keep the rest."""
+
+from typing import NamedTuple, Union
+
+from bnlang.base.source import Span
+
+
+class Token(NamedTuple):
+    type: str
+    text: str
+    span: Span
+
+
+class Name(NamedTuple):
+    """A word or a quoted string: a variable, a constant or a state, as its place decides."""
+
+    text: str
+    quoted: bool
+    span: Span
+
+
+class Number(NamedTuple):
+    text: str
+    span: Span
+
+
+class Unknown(NamedTuple):
+    """`?`"""
+
+    span: Span
+
+
+class Wildcard(NamedTuple):
+    """`*` in a row's pattern."""
+
+    span: Span
+
+
+class Indexed(NamedTuple):
+    name: Name
+    indices: tuple["Expression", ...]
+    span: Span
+
+
+class Item(NamedTuple):
+    """`value` or `label: value`, between brackets."""
+
+    label: Union["Expression", None]
+    value: "Expression"
+
+
+class Call(NamedTuple):
+    name: Name
+    items: tuple[Item, ...]
+    span: Span
+
+
+class Listing(NamedTuple):
+    """`[...]`"""
+
+    items: tuple[Item, ...]
+    span: Span
+
+
+class StateSet(NamedTuple):
+    """`{...}`"""
+
+    items: tuple[Item, ...]
+    span: Span
+
+
+class Prefixed(NamedTuple):
+    operator: str
+    operand: "Expression"
+    span: Span
+
+
+class Chain(NamedTuple):
+    """Operands with an operator between each two, all of one precedence. `a..b` and `p worth n` are chains too."""
+
+    operands: tuple["Expression", ...]
+    operators: tuple[str, ...]
+    span: Span
+
+
+class Conditional(NamedTuple):
+    """`if ... then ... else if ... then ... else ...`, with one more result than conditions."""
+
+    conditions: tuple["Expression", ...]
+    results: tuple["Expression", ...]
+    span: Span
+
+
+class Broken(NamedTuple):
+    """A statement or row with a syntax error, which has been reported."""
+
+    span: Span
+
+
+class Row(NamedTuple):
+    """`patterns` is None for `else`."""
+
+    patterns: tuple[Union["Expression", Wildcard], ...] | None
+    value: "Expression"
+    span: Span
+
+
+class TableText(NamedTuple):
+    """`table {...}`. A long table of plain rows is left unread, with None for `rows`: `parser.rows_of` gives them."""
+
+    rows: tuple[Row | Broken, ...] | None
+    span: Span
+
+
+Reference = Name | Indexed
+Expression = Reference | Number | Unknown | Call | Listing | StateSet | Prefixed | Chain | Conditional | TableText
+
+
+class Title(NamedTuple):
+    text: str
+    span: Span
+
+
+class Declaration(NamedTuple):
+    """`keyword` is `var` or `decision`. An indexed name declares an array of that size."""
+
+    keyword: str
+    names: tuple[Reference, ...]
+    domain: Expression
+    description: str
+    span: Span
+
+
+class Constant(NamedTuple):
+    name: Name
+    value: Expression
+    span: Span
+
+
+class Observation(NamedTuple):
+    target: Reference
+    value: Expression
+    span: Span
+
+
+class Definition(NamedTuple):
+    """`targets | given ~ value`, or with `=`. `kind` is `separate`, `joint` for `(A, B)`, or `loss`."""
+
+    kind: str
+    targets: tuple[Reference, ...]
+    given: tuple[Reference, ...]
+    operator: str
+    value: Expression
+    span: Span
+
+
+class Loop(NamedTuple):
+    counter: Name
+    values: Expression
+    body: tuple["Statement", ...]
+    span: Span
+
+
+Statement = Title | Declaration | Constant | Observation | Definition | Loop | Broken
+
+
+def joined(first: Span, last: Span) -> Span:
+    return Span(first.source, first.start, last.end)
+
+
+def pair(expression: Expression, operator: str) -> tuple[Expression, Expression] | None:
+    """The two sides, if the expression is `left operator right`."""
+    if isinstance(expression, Chain) and expression.operators == (operator,):
+        return expression.operands[0], expression.operands[1]
+    return None
+
+
+def is_word(expression: Expression | None, word: str) -> bool:
+    """Whether this is the word itself. In quotes it would be an ordinary name."""
+    return isinstance(expression, Name) and not expression.quoted and expression.text == word
+
+
+def state_text(expression: Expression) -> str | None:
+    """The state that a name, or a number such as `01`, `-1` or `1/3`, spells."""
+    if isinstance(expression, Name | Number):
+        return expression.text
+    if isinstance(expression, Prefixed) and expression.operator != "not" and isinstance(expression.operand, Number):
+        return expression.operator + expression.operand.text
+    sides = pair(expression, "/")
+    if sides and isinstance(sides[0], Number | Prefixed) and isinstance(sides[1], Number):
+        numerator = state_text(sides[0])
+        return numerator and f"{numerator}/{sides[1].text}"
+    return None
