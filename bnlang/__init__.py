@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from bnlang.base.errors import Notice as Notice
     from bnlang.formats.files import load as load
     from bnlang.model.network import Network as Network
+    from bnlang.views.diagram.draw import draw as draw
+    from bnlang.views.summary import check as check
 
 __version__ = "0.1.0"
 
@@ -18,6 +20,8 @@ _MODULE_OF = {
     "Error": "base.errors",
     "Network": "model.network",
     "Notice": "base.errors",
+    "check": "views.summary",
+    "draw": "views.diagram.draw",
     "load": "formats.files",
 }
 

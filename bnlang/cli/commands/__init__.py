@@ -1,0 +1,12 @@
+"""One module for each command, imported only when it runs.
+
+A module has `declare(parser)`, which adds its arguments, and `run(args)`, which may return an exit status. Its
+docstring is its help.
+"""
+
+COMMANDS = {
+    "check": "find the mistakes in models",
+    "infer": "compute probabilities, given evidence",
+    "draw": "draw a model as SVG, PNG, PDF or DOT",
+    "convert": "write a model in another format",
+}

@@ -1,0 +1,86 @@
+"""Finds the command, runs it, and turns whatever ends it into an exit status."""
+
+import io
+import os
+import sys
+import textwrap
+import warnings
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from bnlang import __version__
+from bnlang.base.errors import Error, Notice, did_you_mean, printable
+from bnlang.base.files import bundled_folder
+from bnlang.cli.commands import COMMANDS
+from bnlang.cli.findings import regrouped
+from bnlang.cli.messages import print_error, print_notice
+
+# What a shell reports for a program ended by SIGINT or SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, name: str, description: str | None, usage: str | None = None) -> None:
+        names = ", ".join(sorted(path.stem for path in bundled_folder("models").glob("*.bn")))
+        models = textwrap.fill(f"A MODEL is a file, which may be gzipped, or a bundled model: {names}.", 78)
+        super().__init__(
+            name, usage, description, models, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, printable(f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n"))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            return _run(list(sys.argv[1:] if arguments is None else arguments))
+        finally:
+            print(end="", flush=True)
+    except Error as error:
+        return print_error(error)
+    except MemoryError:
+        return print_error(Error("the machine ran out of memory"))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        # Python flushes standard output once more as it exits, which would fail again, and loudly.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED if isinstance(error, BrokenPipeError) else print_error(Error(str(error)))
+
+
+def _run(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        _explain(arguments)
+    command = import_module(f"bnlang.cli.commands.{arguments[0]}")
+    parser = _Parser(f"bnlang {arguments[0]}", command.__doc__)
+    command.declare(parser)
+    args = parser.parse_intermixed_args(regrouped(arguments[1:]))
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = print_notice
+        return command.run(args) or 0
+
+
+def _explain(arguments: list[str]) -> NoReturn:
+    """Without a command there is only help, the version, or a mistake."""
+    description = "\n".join(
+        [
+            "Write a Bayesian network as text, ask it questions, and draw it.\n\ncommands:",
+            *(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items()),
+            "\nTry: bnlang infer burglary Burglary --given JohnCalls=true",
+            "'bnlang COMMAND --help' gives a command's options.",
+        ]
+    )
+    parser = _Parser("bnlang", description, "bnlang COMMAND ...")
+    parser.add_argument("--version", action="version", version=f"bnlang {__version__}")
+    if not arguments:
+        parser.exit(2, parser.format_help())
+    parser.parse_known_args(["--help"] if arguments[0] == "help" else arguments[:1])
+    hint = did_you_mean(arguments[0], COMMANDS) or f"the commands are {', '.join(COMMANDS)}"
+    parser.error(f"there is no command '{arguments[0]}'; {hint}")

@@ -1,0 +1,1 @@
+"""Networks and answers as people see them: summaries, tables and diagrams."""

@@ -1,0 +1,108 @@
+"""The inside of each node: its name, and its states with their bars.
+
+In SVG, state 2 of variable 5 (counting from 0 in declared order) has groups with the ids `a_v5s2` for its name,
+`a_v5s2bar` for its bar and `a_v5s2p` for its number. Graphviz adds the `a_`.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from bnlang.views.diagram import markup
+from bnlang.views.diagram.markup import INK, MUTED, Palette, block, cell, table, words
+from bnlang.views.diagram.scene import Scene, gate
+from bnlang.views.wording import is_certain, mean_and_sd, percentage
+
+MOST_ROWS = 12
+BAR_LENGTH = 64
+_ROWS_WHEN_CUT = 8
+_BAR_HEIGHT = 9
+_HISTOGRAM_WIDTH, _HISTOGRAM_HEIGHT, _MOST_BINS = 160, 44, 40
+
+
+def palette_of(scene: Scene, name: str) -> Palette:
+    return markup.SET if name in scene.do else markup.OBSERVED if name in scene.given else markup.UNKNOWN
+
+
+def plain_card(scene: Scene, name: str) -> str:
+    rows = [cell(words(name, 11))]
+    if (state := scene.fixed_state(name)) is not None:
+        note = f"set to {state}" if name in scene.do else f"= {state}"
+        rows.append(cell(words(note, 10, palette_of(scene, name).accent, bold=True)))
+    return table(*rows)
+
+
+def bars_card(scene: Scene, name: str, identifier: str) -> str:
+    palette, chances = palette_of(scene, name), scene.chances(name)
+    numbers = scene.network.variables[name].domain.numbers
+    is_fixed = scene.fixed_state(name) is not None
+    if len(chances) > MOST_ROWS and numbers is not None and not is_certain(chances):
+        body = [cell(_histogram(chances, numbers, palette), colspan=3)]
+    else:
+        body = _state_rows(chances, identifier, palette)
+    notes = [] if name in scene.do else [gate(scene.network.nodes[name])]
+    if scene.answer is not None and not is_fixed and name in scene.answer.moments:
+        notes.append(mean_and_sd(scene.answer.moments[name]))
+    footer = [cell(words(note, 9, MUTED, wrap=50), colspan=3, align="left", cellpadding=2) for note in notes if note]
+    return table(_header(scene, name, palette), *body, *footer, cellpadding=1)
+
+
+def _header(scene: Scene, name: str, palette: Palette) -> str:
+    cells = cell(words(name, 12, bold=True), align="left", balign="left")
+    if scene.fixed_state(name) is not None:
+        tag = words("set" if name in scene.do else "observed", 9, palette.accent)
+        cells += cell(width=8) + cell(tag, align="right")
+    return cell(table(cells), colspan=3, cellpadding=2)
+
+
+def _state_rows(chances: Mapping[str, float], identifier: str, palette: Palette) -> list[str]:
+    """A row for each state or, if there are too many, for the likeliest and one for the rest."""
+    states, values, certain = list(chances), list(chances.values()), is_certain(chances)
+    shown = list(range(len(states)))
+    if len(states) > MOST_ROWS:
+        shown = sorted(i for i in sorted(shown, key=lambda i: -values[i])[:_ROWS_WHEN_CUT] if values[i] > 0)
+    rows = [_row(states[i], values[i], certain, f"{identifier}s{i}", palette) for i in shown]
+    if len(shown) < len(states):
+        rest = math.fsum(np.delete(values, shown))
+        others = f"({len(states) - len(shown):,} others)"
+        rows.append(_row(others, rest, certain, f"{identifier}rest", palette._replace(bar=markup.UNKNOWN.border)))
+    return rows
+
+
+def _row(state: str, chance: float, certain: bool, identifier: str, palette: Palette) -> str:
+    colour, title = INK if chance > 0 else markup.LINE, f"{state}: {chance:.6g}"
+    # A bar is at least a point long, so that it exists to be moved; for a chance of 0 it is hidden in the track.
+    length = max(1, round(chance * BAR_LENGTH))
+    bar = block(length, _BAR_HEIGHT, palette.bar if chance > 0 else palette.track, title, id=f"{identifier}bar")
+    if length < BAR_LENGTH:
+        bar += block(BAR_LENGTH - length, _BAR_HEIGHT, palette.track)
+    track = table(bar, fixedsize="true", width=BAR_LENGTH, height=_BAR_HEIGHT, align="right")
+    name = words(markup.shortened(state, 30), 10, colour)
+    number = words(percentage(chance, certain), 10, colour)
+    return (
+        cell(name, title, id=identifier, align="left", cellpadding=2, width=36)
+        + cell(track, align="right", width=BAR_LENGTH + 6)
+        + cell(number, title, id=f"{identifier}p", align="right", width=42)
+    )
+
+
+def _histogram(chances: Mapping[str, float], numbers: np.ndarray, palette: Palette) -> str:
+    """States in rising order, with neighbours pooled so that the columns stay wide enough to see."""
+    order = np.argsort(numbers)
+    every_state = list(chances)
+    states, values = [every_state[i] for i in order], np.array(list(chances.values()))[order]
+    step = math.ceil(len(states) / _MOST_BINS)
+    starts = np.arange(0, len(states), step)
+    masses = np.add.reduceat(values, starts)
+    # The last bin may pool fewer states, so heights are chances per state.
+    heights = masses / np.diff(starts, append=len(states))
+    width, columns = _HISTOGRAM_WIDTH // len(starts) - 1, ""
+    for start, mass, height in zip(starts, masses, heights / heights.max(), strict=True):
+        pooled = states[start : start + step]
+        title = f"{pooled[0]}{f' to {pooled[-1]}' * (len(pooled) > 1)}: {mass:.6g}"
+        tall = max(1, round(height * _HISTOGRAM_HEIGHT))
+        column = block(width, tall, palette.bar if height * _HISTOGRAM_HEIGHT >= 0.5 else palette.track)
+        columns += cell(table(column, fixedsize="true", width=width, height=tall, valign="bottom"), title)
+    axis = cell(words(states[0], 9, MUTED), align="left") + cell(words(states[-1], 9, MUTED), align="right")
+    return table(cell(table(columns, cellspacing=1), colspan=2), axis)

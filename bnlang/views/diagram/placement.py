@@ -1,0 +1,65 @@
+"""How a network is laid out: the direction, and how much effort Graphviz may spend."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from bnlang.model.network import Network
+
+# dot's time grows with the nodes plus the layers that links cross, and far faster than linearly.
+_MOST_WORK_IN_FULL = 2_000
+_MOST_WORK_FOR_DOT = 25_000
+_LONGEST_SIDE = 400
+_BEST_ASPECT = 1.6
+_LOW_EFFORT = {"mclimit": "0.1", "nslimit": "0.3", "nslimit1": "1", "splines": "line"}
+
+
+class Placement(NamedTuple):
+    """Graph attributes and, where Graphviz is not to choose them, positions in points."""
+
+    attributes: dict[str, str]
+    positions: dict[str, str]
+
+
+def place(network: Network, width: float, height: float) -> Placement:
+    """`width` and `height` are the room, in points, that the largest node needs."""
+    layer = _layers(network)
+    depth, breadth = max(layer.values(), default=0) + 1, max(Counter(layer.values()).values(), default=1)
+    work = len(layer) + sum(layer[name] - layer[p] for name, node in network.nodes.items() for p in node.parents)
+    if work > _MOST_WORK_FOR_DOT or max(depth, breadth) > _LONGEST_SIDE:
+        return Placement({"layout": "nop", "splines": "line"}, _folded(layer, breadth, width + 40, height + 16))
+    downward = breadth * (width + 20) / (depth * (height + 40))
+    sideways = depth * (width + 50) / (breadth * (height + 20))
+    # Causes above their effects is the custom, so sideways must fit a page clearly better.
+    turn = abs(math.log(sideways / _BEST_ASPECT)) + 0.5 < abs(math.log(downward / _BEST_ASPECT))
+    return Placement({"rankdir": "LR" if turn else "TB"} | (_LOW_EFFORT if work > _MOST_WORK_IN_FULL else {}), {})
+
+
+def _layers(network: Network) -> dict[str, int]:
+    """Each variable lies below all its parents, and a root just above its first child."""
+    layer: dict[str, int] = {}
+    for name in network.order:
+        layer[name] = max((layer[parent] + 1 for parent in network.nodes[name].parents), default=0)
+    first_child: dict[str, int] = {}
+    for name, node in network.nodes.items():
+        for parent in node.parents:
+            first_child[parent] = min(layer[name], first_child.get(parent, layer[name]))
+    return {name: layer[name] if node.parents else first_child.get(name, 1) - 1 for name, node in network.nodes.items()}
+
+
+def _folded(layer: dict[str, int], breadth: int, width: float, height: float) -> dict[str, str]:
+    """Layers as columns that snake down a page, for networks too large for dot or too long to read in one line."""
+    members: dict[int, list[str]] = {}
+    for name in sorted(layer, key=layer.__getitem__):
+        members.setdefault(layer[name], []).append(name)
+    tallest = min(breadth, math.ceil(math.sqrt(len(layer) * width / height / _BEST_ASPECT)))
+    columns = [names[start : start + tallest] for names in members.values() for start in range(0, len(names), tallest)]
+    band_height = (tallest + 0.5) * height
+    per_band = math.ceil(math.sqrt(len(columns) * band_height * _BEST_ASPECT / width)) + 2
+    positions = {}
+    for number, names in enumerate(columns):
+        band, across = divmod(number, per_band)
+        x = (per_band - 1 - across if band % 2 else across) * width
+        for row, name in enumerate(names):
+            positions[name] = f"{x:.0f},{-(band * band_height + row * height):.0f}"
+    return positions

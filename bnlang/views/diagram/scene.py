@@ -1,0 +1,84 @@
+"""What a diagram shows, before any choice of shape or colour."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.inference.answer import Answer
+from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.cases import Cases
+from bnlang.model.distributions.function import Function
+from bnlang.model.distributions.noisy import NoisyMax, NoisyOr
+from bnlang.model.distributions.staged import Staged
+from bnlang.model.distributions.table import Table
+from bnlang.model.network import Network, Node
+
+
+class Weight(NamedTuple):
+    """The chance that a cause alone brings its effect about. `when` is empty for a bool that is true."""
+
+    when: str
+    chance: float
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A network and the states that are fixed in it. Without an `answer`, only the structure is shown."""
+
+    network: Network
+    given: Mapping[str, str]
+    do: Mapping[str, str]
+    answer: Answer | None = None
+
+    def fixed_state(self, name: str) -> str | None:
+        return self.do.get(name, self.given.get(name))
+
+    def chances(self, name: str) -> Mapping[str, float]:
+        if self.answer is not None and name in self.answer:
+            return self.answer[name]
+        fixed = self.fixed_state(name)
+        return {state: float(state == fixed) for state in self.network.variables[name].states}
+
+    def weights(self, name: str) -> dict[str, list[Weight]]:
+        """The weights on the links into a noisy-OR variable, by parent."""
+        node = self.network.nodes[name]
+        weights: dict[str, list[Weight]] = {}
+        if isinstance(node.distribution, NoisyOr):
+            for (position, states), chance in zip(node.distribution.causes, node.distribution.weights, strict=False):
+                parent = self.network.variables[node.parents[position]]
+                plainly_on = parent.domain.is_bool and states == (0,)
+                when = "" if plainly_on else ", ".join(parent.states[state] for state in states)
+                if not np.isnan(chance):
+                    weights.setdefault(parent.name, []).append(Weight(when, float(chance)))
+        return weights
+
+
+def gate(node: Node) -> str:
+    """How a noisy variable combines its causes; empty for any other."""
+    if isinstance(node.distribution, NoisyOr):
+        leak = node.distribution.weights[-1]
+        return f"noisy-OR, leak {spelt_weight(leak)}" if leak > 0 else "noisy-OR"
+    return "noisy-MAX" if isinstance(node.distribution, NoisyMax) else ""
+
+
+def spelt_weight(chance: float) -> str:
+    short = f"{chance:.3g}"
+    return f"{chance:.16g}" if short == "1" else short
+
+
+def is_determined(node: Node) -> bool:
+    """Whether the parents leave the variable no choice."""
+    return bool(node.parents) and _is_noiseless(node.distribution)
+
+
+def _is_noiseless(distribution: Distribution) -> bool:
+    match distribution:
+        case Table(values=values):
+            return bool((np.count_nonzero(values, axis=-1) == 1).all())
+        case Cases(rows=rows):
+            return all(_is_noiseless(row.distribution) for row in rows)
+        case Staged(result=result):
+            return _is_noiseless(result.distribution)
+    return isinstance(distribution, Function)

@@ -1,0 +1,53 @@
+"""An answer as plain aligned text."""
+
+from collections.abc import Iterator, Mapping
+
+from bnlang.base.errors import _width as width
+from bnlang.inference.answer import Answer
+from bnlang.views.wording import assignments, decimal, from_log, is_certain, mean_and_sd, one_line
+
+_WIDEST_COLUMN = 40
+
+
+def heading(answer: Answer) -> list[tuple[str, str]]:
+    """What was assumed and what ran, as captions and their values."""
+    lines = []
+    if answer.do:
+        lines.append(("Do", assignments(answer.do)))
+    if answer.given:
+        lines += [("Given", assignments(answer.given)), ("P(evidence)", from_log(answer.log_evidence))]
+    return [*lines, ("Method", answer.method)]
+
+
+def rows(chances: Mapping[str, float]) -> list[tuple[str, str]]:
+    """Each state and its chance, ready to show."""
+    certain = is_certain(chances)
+    return [(one_line(state), decimal(chance, certain)) for state, chance in chances.items()]
+
+
+def column_width(texts: Iterator[str], most: int) -> int:
+    """Room for every text up to `most` wide. A longer one juts out alone, and is never cut."""
+    return max((size for size in map(_cells, texts) if size <= most), default=0)
+
+
+def padded(text: str, size: int) -> str:
+    return text + " " * (size - _cells(text))
+
+
+def _cells(text: str) -> int:
+    return len(text) if text.isascii() else width(text)
+
+
+def plain_table(answer: Answer) -> str:
+    """Every row names its variable, so that the lines can be searched and sorted."""
+    rows_of = {name: rows(chances) for name, chances in answer.items()}
+    name_width = column_width(map(one_line, rows_of), _WIDEST_COLUMN)
+    state_width = column_width((state for shown in rows_of.values() for state, _ in shown), _WIDEST_COLUMN)
+    lines = [f"{caption}: {value}" for caption, value in heading(answer)]
+    moments = answer.moments
+    for name, shown in rows_of.items():
+        start = padded(one_line(name), name_width)
+        lines += ["", *(f"{start}  {padded(state, state_width)}  {chance}" for state, chance in shown)]
+        if name in moments:
+            lines.append(f"{start}  {mean_and_sd(moments[name])}")
+    return "\n".join(lines)

@@ -1,0 +1,64 @@
+"""Numbers and names as every view spells them. Only the impossible reads as 0, and only the certain as 1."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from bnlang.base.errors import listing
+
+# Controls, the marks that reorder text, and what XML cannot hold.
+_UNSHOWABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def one_line(text: str) -> str:
+    """A user's text, with nothing left in it that could break a line or steer what shows it."""
+    return _UNSHOWABLE.sub(lambda match: " " if match[0] in "\t\n" else "\ufffd", text)
+
+
+def is_certain(chances: Mapping[str, float]) -> bool:
+    """Whether one state alone is possible. A chance of 1.0 does not tell, as 1 - 1e-18 rounds to it."""
+    return sum(chance > 0 for chance in chances.values()) == 1
+
+
+def decimal(chance: float, certain: bool) -> str:
+    if chance == 0 or certain:
+        return f"{chance:.0f}"
+    if chance < 0.001:
+        return f"{chance:.2e}"
+    return ">0.9999" if chance > 0.9999 else f"{chance:.4f}"
+
+
+def percentage(chance: float, certain: bool) -> str:
+    if chance == 0 or certain:
+        return f"{chance:.0%}"
+    if chance < 0.01:
+        return f"{chance:.1e}" if chance < 0.0001 else f"{100 * chance:#.2g}%"
+    return ">99.9%" if chance > 0.999 else f"{chance:.1%}"
+
+
+def from_log(log: float) -> str:
+    """exp(log) to four digits, even where a float cannot hold it."""
+    if -1e-4 < log < -1e-14:
+        return ">0.9999"
+    if abs(log) < 700:
+        return f"{math.exp(log):.4g}"
+    exponent, fraction = divmod(log / math.log(10), 1)
+    digits, carry = f"{10**fraction:.3e}".split("e")
+    return f"{digits}e{int(exponent) + int(carry):+d}"
+
+
+def mean_and_sd(moments: Mapping[str, float]) -> str:
+    mean, sd = moments["mean"], moments["sd"]
+    if abs(mean) < sd * 1e-12:
+        mean = 0  # What is left of a symmetric sum is rounding.
+    # A mean of 2024.3 with an sd of 0.5 needs more than four digits.
+    extra = math.log10(max(abs(mean) / sd, 1)) if 0 < sd < math.inf else 8
+    return f"mean {mean:.{4 + int(min(extra, 8))}g}, sd {sd:.{4 if sd < 1e4 else 6}g}"
+
+
+def assignments(states: Mapping[str, str], most: int = 12) -> str:
+    return one_line(listing([f"{name} = {state}" for name, state in states.items()], most))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
