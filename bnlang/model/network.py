@@ -34,7 +34,8 @@ class Network:
     """A Bayesian network. It is immutable, and safe to share between threads.
 
     `variables` and `nodes` are keyed by name, in declared order. `observed` holds the model's own findings, as
-    the state of each variable. `source` is the `.bn` text, for a network that came from one.
+    the state of each variable. `source` is the `.bn` text, for a network that came from one. `notes` is the
+    free text of an imported file.
     """
 
     title: str
@@ -42,6 +43,7 @@ class Network:
     nodes: Mapping[str, Node]
     observed: Mapping[str, str]
     source: Source | None
+    notes: str
     _derived: dict[Callable[[Network], Any], Any]
 
     def __init__(
@@ -51,6 +53,7 @@ class Network:
         title: str = "",
         observed: Mapping[str, str] | None = None,
         source: Source | None = None,
+        notes: str = "",
     ) -> None:
         variable_of = {variable.name: variable for variable in variables}
         node_of = {node.name: node for node in nodes}
@@ -67,6 +70,7 @@ class Network:
             nodes=MappingProxyType({name: node_of[name] for name in variable_of}),
             observed=MappingProxyType(dict(observed or {})),
             source=source,
+            notes=notes,
             _derived={},
         )
 
@@ -78,7 +82,7 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = list(self.variables.values()), list(self.nodes.values())
-        return Network, (*parts, self.title, dict(self.observed), self.source)
+        return Network, (*parts, self.title, dict(self.observed), self.source, self.notes)
 
     def __repr__(self) -> str:
         return f"<Network {self.title!r}: {len(self.variables)} variables>"
@@ -104,6 +108,12 @@ class Network:
         if name not in self.variables:
             raise fault(f"the model has no variable '{name}'", hint=did_you_mean(str(name), self.variables))
         return self.variables[name]
+
+    def variables_named(self, name: str) -> list[Variable]:
+        """One variable, or all the elements of an array."""
+        if name in self.variables:
+            return [self.variables[name]]
+        return [v for full, v in self.variables.items() if full.startswith(f"{name}[")] or [self.variable(name)]
 
     def parent_sizes(self, name: str) -> tuple[int, ...]:
         return tuple(len(self.variables[parent].domain) for parent in self.nodes[name].parents)

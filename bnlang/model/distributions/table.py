@@ -17,11 +17,13 @@ class Table(Distribution):
 
     `worth` has one number for each row: the cases behind its prior, infinite for a fixed row and 0 for `?`.
     None means that all rows are fixed. A `computed` table came from a formula, not from written numbers.
+    `written` holds an imported file's own numbers, where its rows had to be rescaled.
     """
 
     values: Floats
     worth: Floats | None = None
     computed: bool = False
+    written: Floats | None = None
 
     def __post_init__(self) -> None:
         frozen(self.values)
