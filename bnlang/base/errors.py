@@ -53,12 +53,18 @@ def raise_all(problems: Iterable[Problem]) -> None:
         raise Error(*ordered)
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that the word is most likely a misspelling of."""
     import difflib
 
     by_folded = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=0.6)
-    return f"did you mean '{by_folded[close[0]]}'?" if close else None
+    return by_folded[close[0]] if close else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    meant = closest(word, choices)
+    return None if meant is None else f"did you mean '{meant}'?"
 
 
 def listing(items: Sequence[str], most: int = 12) -> str:

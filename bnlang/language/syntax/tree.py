@@ -168,6 +168,10 @@ def joined(first: Span, last: Span) -> Span:
     return Span(first.source, first.start, last.end)
 
 
+def name_of(reference: Reference) -> Name:
+    return reference.name if isinstance(reference, Indexed) else reference
+
+
 def pair(expression: Expression, operator: str) -> tuple[Expression, Expression] | None:
     """The two sides, if the expression is `left operator right`."""
     if isinstance(expression, Chain) and expression.operators == (operator,):

@@ -1,0 +1,1 @@
+"""What stands after `~` or `=`, turned into the model's distributions. `catalogue` lists the named ones."""

@@ -1,0 +1,48 @@
+"""From `.bn` text to a Network, phase by phase. Every independent mistake is reported in one run."""
+
+from collections.abc import Iterator, Sequence
+
+from bnlang.base.errors import fault, raise_all
+from bnlang.base.files import source_of
+from bnlang.base.source import Source, Span
+from bnlang.language.declarations import declare
+from bnlang.language.definitions import Definitions
+from bnlang.language.mistakes import Mistakes
+from bnlang.language.symbols import Symbols
+from bnlang.language.syntax import tree
+from bnlang.language.syntax.parser import syntax_of
+from bnlang.language.unsupported import first_unsupported
+from bnlang.model.network import Network, cycles
+
+
+def parse(text: str, path: str = "<text>") -> Network:
+    """The network that this `.bn` text describes. `path` names the text in error messages."""
+    return read(source_of(text, path))
+
+
+def read(source: Source) -> Network:
+    statements, syntax_problems = syntax_of(source)
+    if unsupported := first_unsupported(statements):
+        raise_all([*syntax_problems, unsupported])
+    symbols = Symbols("\n".join(_broken_texts(statements)))
+    mistakes = Mistakes(syntax_problems, symbols.budget)
+    declare(statements, symbols, mistakes)
+    definitions = Definitions(symbols, mistakes)
+    definitions.run(statements)
+    nodes = definitions.nodes
+    if problems := [*mistakes.problems, *definitions.undefined()]:
+        raise_all(
+            problems + cycles({name: node.parents for name, node in nodes.items()}, lambda name: nodes[name].span)
+        )
+    if not nodes:
+        raise fault("this model has no variables", Span(source, 0, 0), "declare one, as in: var Rain : bool")
+    title = definitions.title.text if definitions.title else ""
+    return Network(symbols.variables.values(), nodes.values(), title, definitions.observed, source)
+
+
+def _broken_texts(statements: Sequence[tree.Statement]) -> Iterator[str]:
+    for statement in statements:
+        if isinstance(statement, tree.Broken):
+            yield statement.span.text
+        elif isinstance(statement, tree.Loop):
+            yield from _broken_texts(statement.body)
