@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from bnlang.base.errors import Error, Problem, did_you_mean, fault
@@ -43,7 +44,7 @@ class _Declarer:
                 constants[statement.name.text] = statement
             elif isinstance(statement, tree.Declaration):
                 claimed = tuple(name for name in statement.names if self._claim(tree.name_of(name)))
-                declarations.append(statement._replace(names=claimed) if claimed != statement.names else statement)
+                declarations.append(replace(statement, names=claimed) if claimed != statement.names else statement)
         for constant in self._in_order_of_use(constants):
             self._attempt(self._constant, constant, [constant.name])
         for declaration in declarations:
@@ -168,5 +169,7 @@ def _names_in(expression: Expression) -> Iterator[str]:
             yield node.text
         elif isinstance(node, tree.Call):
             pending += node.items
-        elif isinstance(node, tuple) and not isinstance(node, tree.StateSet):
+        elif isinstance(node, tuple):
             pending += node
+        elif isinstance(node, Expression) and not isinstance(node, tree.StateSet):
+            pending += vars(node).values()

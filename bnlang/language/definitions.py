@@ -100,8 +100,10 @@ class Definitions:
         elif isinstance(statement, tree.Observation):
             self._observe(statement)
         elif self._counters and not isinstance(statement, tree.Broken):
-            names = statement.names if isinstance(statement, tree.Declaration) else statement[:1]
-            self._symbols.failed.update(tree.name_of(n).text for n in names if isinstance(n, tree.Name | tree.Indexed))
+            if isinstance(statement, tree.Declaration):
+                self._symbols.failed.update(tree.name_of(name).text for name in statement.names)
+            elif isinstance(statement, tree.Constant):
+                self._symbols.failed.add(statement.name.text)
             raise fault(
                 "this cannot stand inside a loop", statement.span, "move it out; for many variables, declare an array"
             )

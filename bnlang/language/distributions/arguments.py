@@ -1,6 +1,7 @@
 """Matching what stands between brackets to parameters, or to a variable's states."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bnlang.base.errors import did_you_mean, fault, listing
 from bnlang.base.source import Span
@@ -63,7 +64,7 @@ def require_one_for_each_state(count: int, span: Span, family: Family, hint: str
 
 
 def decimal_comma_hint(items: Sequence[Item]) -> str | None:
-    for (_, whole), (label, digits) in zip(items, items[1:], strict=False):
+    for (_, whole), (label, digits) in pairwise(items):
         touching = digits.span.start == whole.span.end + 1
         if touching and label is None and whole.span.text == "0" and digits.span.text.isdigit():
             return f"write decimals with a point, as in 0.{digits.span.text}"

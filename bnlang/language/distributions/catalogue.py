@@ -68,8 +68,8 @@ def _random(value: Expression, family: Family) -> Part:
 def _builder(name: tree.Name) -> Callable[[Call, Family], Part]:
     if name.text not in _BUILDERS:
         raise fault(f"{name.text} is for a real variable", name.span)
-    builder: Callable[[Call, Family], Part]
-    builder = getattr(import_module(f"{__package__}.{_BUILDERS[name.text]}"), name.text)
+    module = import_module(f"{__package__}.{_BUILDERS[name.text]}")
+    builder: Callable[[Call, Family], Part] = getattr(module, name.text)
     return builder
 
 

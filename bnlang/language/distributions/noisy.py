@@ -16,7 +16,7 @@ from bnlang.language.formulas.exact import Exact
 from bnlang.language.formulas.operators import truth, unlabelled
 from bnlang.language.formulas.resolver import constant_number
 from bnlang.language.formulas.states import constant_state
-from bnlang.language.formulas.terms import Parent, Term, flattened
+from bnlang.language.formulas.terms import Apply, Parent, Term, flattened
 from bnlang.language.mistakes import counted, each
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Call, Expression
@@ -105,14 +105,14 @@ def _check_option(label: tree.Name, options: dict[str, Expression], call: Call, 
     if word in options:
         raise fault(f"'{word}' is given twice", label.span)
     if family.resolver.symbols.is_variable(word) and family.child.name != word and f'"{word}"' not in call.span.text:
-        hint = f'write "{word}" in quotes for the variable; to mean the option alone, add "{word}": 0 or rename the variable'
+        hint = f'write "{word}" in quotes for the variable, or rename it'
         raise fault(f"{word} is both a variable and an option of {call.name.text}", label.span, hint)
 
 
 def _slots(term: Term) -> list[int]:
-    if isinstance(term, tuple):
-        return [term.slot] if isinstance(term, Parent) else [slot for part in term.operands for slot in _slots(part)]
-    return []
+    if isinstance(term, Apply):
+        return [slot for operand in term.operands for slot in _slots(operand)]
+    return [term.slot] if isinstance(term, Parent) else []
 
 
 def _refuse_repeats(groups: Sequence[_Group], labels: Sequence[Expression]) -> None:

@@ -71,7 +71,7 @@ def _order(heads: tuple[str, ...], family: Family) -> Ints:
         raise ValueError
     words = ",".join(heads).split(",")
     cells = np.zeros(len(heads), np.intp)
-    for slot, variable in family.given:
+    for slot, variable in enumerate(parent.variable for parent in family.given):
         states = map(_Spellings(variable.domain).__getitem__, words[slot::count])
         cells = cells * len(variable.domain) + np.fromiter(states, np.intp, len(heads))
     order = np.argsort(cells)

@@ -78,7 +78,7 @@ def prefixed(resolver: Resolver, expression: tree.Prefixed) -> Value:
 
 
 def chain(resolver: Resolver, expression: tree.Chain) -> Value:
-    operands, operators, span = expression
+    operands, operators, span = expression.operands, expression.operators, expression.span
     if operators[0] in ("and", "or"):
         return _connected(resolver, expression)
     if operators[0] in COMPARISONS:

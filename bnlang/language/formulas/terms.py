@@ -1,21 +1,24 @@
 """A formula with its names resolved and its constant parts folded."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
 
 from bnlang.base.source import Span
 from bnlang.language.formulas.exact import Exact, folded
+from bnlang.language.records import record
 from bnlang.model.variable import Variable
 
 
-class Parent(NamedTuple):
+@record
+class Parent:
     """`slot` is the variable's position among the parents. Its value is its state's number, truth or else index."""
 
     slot: int
     variable: Variable
 
 
-class Apply(NamedTuple):
+@record
+class Apply:
     """An operation of `operations.py`. Those on constants stay here only if they have no value, such as 1/0."""
 
     name: str
@@ -32,7 +35,7 @@ _IDENTITY: dict[str, Exact] = {"sum": 0, "product": 1, "all": True, "any": False
 
 
 def is_constant(value: Value) -> TypeGuard[Exact]:
-    return not isinstance(value, tuple | list)
+    return not isinstance(value, (Parent, Apply, list))
 
 
 def has_named_states(value: Value) -> TypeGuard[Parent]:

@@ -90,7 +90,8 @@ class Builder(Transformer[Any, Any]):
         return tree.Unknown(parts[0].span)
 
     def group(self, parts: Parts) -> Any:
-        return parts[1]._replace(span=_whole(parts))
+        parts[1].span = _whole(parts)
+        return parts[1]
 
     def call(self, parts: Parts) -> tree.Call:
         return tree.Call(parts[0], parts[2], _whole(parts))

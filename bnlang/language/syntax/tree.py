@@ -1,8 +1,11 @@
 """The syntax tree. Every node's `span` is exactly its text, so an edit can replace one node and keep the rest."""
 
-from typing import NamedTuple, Union
+from __future__ import annotations
+
+from typing import NamedTuple
 
 from bnlang.base.source import Span
+from bnlang.language.records import record
 
 
 class Token(NamedTuple):
@@ -11,7 +14,8 @@ class Token(NamedTuple):
     span: Span
 
 
-class Name(NamedTuple):
+@record
+class Name:
     """A word or a quoted string: a variable, a constant or a state, as its place decides."""
 
     text: str
@@ -19,93 +23,106 @@ class Name(NamedTuple):
     span: Span
 
 
-class Number(NamedTuple):
+@record
+class Number:
     text: str
     span: Span
 
 
-class Unknown(NamedTuple):
+@record
+class Unknown:
     """`?`"""
 
     span: Span
 
 
-class Wildcard(NamedTuple):
+@record
+class Wildcard:
     """`*` in a row's pattern."""
 
     span: Span
 
 
-class Indexed(NamedTuple):
+@record
+class Indexed:
     name: Name
-    indices: tuple["Expression", ...]
+    indices: tuple[Expression, ...]
     span: Span
 
 
 class Item(NamedTuple):
     """`value` or `label: value`, between brackets."""
 
-    label: Union["Expression", None]
-    value: "Expression"
+    label: Expression | None
+    value: Expression
 
 
-class Call(NamedTuple):
+@record
+class Call:
     name: Name
     items: tuple[Item, ...]
     span: Span
 
 
-class Listing(NamedTuple):
+@record
+class Listing:
     """`[...]`"""
 
     items: tuple[Item, ...]
     span: Span
 
 
-class StateSet(NamedTuple):
+@record
+class StateSet:
     """`{...}`"""
 
     items: tuple[Item, ...]
     span: Span
 
 
-class Prefixed(NamedTuple):
+@record
+class Prefixed:
     operator: str
-    operand: "Expression"
+    operand: Expression
     span: Span
 
 
-class Chain(NamedTuple):
+@record
+class Chain:
     """Operands with an operator between each two, all of one precedence. `a..b` and `p worth n` are chains too."""
 
-    operands: tuple["Expression", ...]
+    operands: tuple[Expression, ...]
     operators: tuple[str, ...]
     span: Span
 
 
-class Conditional(NamedTuple):
+@record
+class Conditional:
     """`if ... then ... else if ... then ... else ...`, with one more result than conditions."""
 
-    conditions: tuple["Expression", ...]
-    results: tuple["Expression", ...]
+    conditions: tuple[Expression, ...]
+    results: tuple[Expression, ...]
     span: Span
 
 
-class Broken(NamedTuple):
+@record
+class Broken:
     """A statement or row with a syntax error, which has been reported."""
 
     span: Span
 
 
-class Row(NamedTuple):
+@record
+class Row:
     """`patterns` is None for `else`."""
 
-    patterns: tuple[Union["Expression", Wildcard], ...] | None
-    value: "Expression"
+    patterns: tuple[Expression | Wildcard, ...] | None
+    value: Expression
     span: Span
 
 
-class TableText(NamedTuple):
+@record
+class TableText:
     """`table {...}`. A long table of plain rows is left unread, with None for `rows`: `parser.rows_of` gives them."""
 
     rows: tuple[Row | Broken, ...] | None
@@ -116,12 +133,14 @@ Reference = Name | Indexed
 Expression = Reference | Number | Unknown | Call | Listing | StateSet | Prefixed | Chain | Conditional | TableText
 
 
-class Title(NamedTuple):
+@record
+class Title:
     text: str
     span: Span
 
 
-class Declaration(NamedTuple):
+@record
+class Declaration:
     """`keyword` is `var` or `decision`. An indexed name declares an array of that size."""
 
     keyword: str
@@ -131,19 +150,22 @@ class Declaration(NamedTuple):
     span: Span
 
 
-class Constant(NamedTuple):
+@record
+class Constant:
     name: Name
     value: Expression
     span: Span
 
 
-class Observation(NamedTuple):
+@record
+class Observation:
     target: Reference
     value: Expression
     span: Span
 
 
-class Definition(NamedTuple):
+@record
+class Definition:
     """`targets | given ~ value`, or with `=`. `kind` is `separate`, `joint` for `(A, B)`, or `loss`."""
 
     kind: str
@@ -154,10 +176,11 @@ class Definition(NamedTuple):
     span: Span
 
 
-class Loop(NamedTuple):
+@record
+class Loop:
     counter: Name
     values: Expression
-    body: tuple["Statement", ...]
+    body: tuple[Statement, ...]
     span: Span
 
 
