@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bnlang.base.errors import Error as Error
     from bnlang.base.errors import Notice as Notice
+    from bnlang.formats.files import convert as convert
     from bnlang.formats.files import load as load
+    from bnlang.formats.files import save as save
+    from bnlang.inference.answer import Answer as Answer
+    from bnlang.inference.query import infer as infer
+    from bnlang.language.reader import parse as parse
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
     from bnlang.views.summary import check as check
@@ -17,12 +22,17 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULE_OF = {
+    "Answer": "inference.answer",
     "Error": "base.errors",
     "Network": "model.network",
     "Notice": "base.errors",
     "check": "views.summary",
     "draw": "views.diagram.draw",
+    "infer": "inference.query",
+    "convert": "formats.files",
     "load": "formats.files",
+    "parse": "language.reader",
+    "save": "formats.files",
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -15,3 +15,9 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 def frozen(array: _Array) -> _Array:
     array.setflags(write=False)
     return array
+
+
+def logs_of(values: Floats) -> Floats:
+    """Natural logarithms, with minus infinity for 0."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from bnlang.model.arrays import Floats, Ints
 
 
@@ -18,6 +20,9 @@ class Link(NamedTuple):
 
     scope: tuple[int, ...]
     outcome: Ints
+
+    def as_factor(self, states: int) -> Factor:
+        return Factor(self.scope, np.equal.outer(self.outcome, np.arange(states)).astype(np.float64))
 
 
 @dataclass

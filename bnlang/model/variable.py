@@ -50,6 +50,14 @@ class Domain:
         return {state: position for position, state in enumerate(self.states)}
 
     @cached_property
+    def plain_spellings(self) -> dict[object, int]:
+        """The commonest values that `find` accepts, for a lookup with no call."""
+        spellings: dict[object, int] = {state: position for position, state in enumerate(self.states)}
+        if self.is_bool:
+            spellings |= {True: 0, False: 1}
+        return spellings
+
+    @cached_property
     def numbers(self) -> Floats | None:
         """The value of each state, when the states are distinct numbers."""
         values = []

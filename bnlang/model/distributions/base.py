@@ -9,7 +9,7 @@ import numpy as np
 
 from bnlang.base.errors import fault
 from bnlang.base.limits import MOST_TABLE_ENTRIES
-from bnlang.model.arrays import Floats, Ints
+from bnlang.model.arrays import Floats, Ints, logs_of
 from bnlang.model.factor import Factor, FactorSpace, Link
 
 
@@ -29,6 +29,9 @@ class Distribution(ABC):
     @abstractmethod
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         """The child's probabilities, on a last axis, for arrays of parent states. Both broadcast."""
+
+    def log_probabilities(self, parents: Sequence[Ints]) -> Floats:
+        return logs_of(self.probabilities(parents))
 
     @abstractmethod
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:

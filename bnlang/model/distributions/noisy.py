@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.model.arrays import Floats, Ints, frozen
+from bnlang.model.arrays import Floats, Ints, frozen, logs_of
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.factor import Factor, FactorSpace, Link
 
@@ -23,10 +23,10 @@ class Cause(NamedTuple):
     states: tuple[int, ...]
 
 
-def _highest(first: Floats, second: Floats) -> Floats:
+def _highest(first: Floats, second: Floats, add: np.ufunc = np.add, times: np.ufunc = np.multiply) -> Floats:
     """The distribution of the higher of two levels. It only adds and multiplies, so tiny chances keep their digits."""
-    result = first * np.cumsum(second, axis=-1)
-    result[..., 1:] += second[..., 1:] * np.cumsum(first, axis=-1)[..., :-1]
+    result: Floats = times(first, add.accumulate(second, axis=-1))
+    result[..., 1:] = add(result[..., 1:], times(second[..., 1:], add.accumulate(first, axis=-1)[..., :-1]))
     return result
 
 
@@ -70,6 +70,13 @@ class Noisy(Distribution):
         levels: Floats = self.levels[-1]
         for parent, effect in self.effects.items():
             levels = _highest(levels, effect[parents[parent]])
+        return levels[..., self.level_of_state]
+
+    def log_probabilities(self, parents: Sequence[Ints]) -> Floats:
+        # The chance that a thousand strong causes all fail is too small for a float.
+        levels = logs_of(self.levels[-1])
+        for parent, effect in self.effects.items():
+            levels = _highest(levels, logs_of(effect)[parents[parent]], np.logaddexp, np.add)
         return levels[..., self.level_of_state]
 
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:

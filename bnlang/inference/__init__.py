@@ -1,0 +1,1 @@
+"""Questions asked of a network, and the engines that answer them."""

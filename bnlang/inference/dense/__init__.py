@@ -1,0 +1,1 @@
+"""Runs a plan with NumPy and BLAS. Nothing is compiled, so it suits a first query and very large tables."""

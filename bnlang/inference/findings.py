@@ -1,0 +1,152 @@
+"""What a query takes as known: observations, likelihoods and interventions."""
+
+from collections.abc import Collection, Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from bnlang.base.errors import Error, Problem, fault
+from bnlang.inference.numbered import Numbered
+from bnlang.model.arrays import Floats
+from bnlang.model.network import Network
+from bnlang.model.variable import Variable
+
+Given = Mapping[str, Any]
+"""By variable: a state, a list of possible states, or a mapping from states to likelihoods."""
+
+_NOTHING_FORCED: frozenset[int] = frozenset()
+
+
+class Findings:
+    """`states` holds every variable known for certain; those in `forced` were set by an intervention."""
+
+    __slots__ = ("forced", "likelihoods", "states")
+
+    def __init__(
+        self, states: dict[int, int], likelihoods: dict[int, Floats], forced: frozenset[int] = _NOTHING_FORCED
+    ) -> None:
+        self.states = states
+        self.likelihoods = likelihoods
+        self.forced = forced
+
+    @property
+    def evidence(self) -> list[int]:
+        """The variables that were observed, as against forced."""
+        return [variable for variable in (*self.states, *self.likelihoods) if variable not in self.forced]
+
+    def relevant(self, model: Numbered, scopes: Iterable[tuple[int, ...]]) -> list[int]:
+        """The variables that a question about these scopes depends on."""
+        return model.ancestry([*(variable for scope in scopes for variable in scope), *self.evidence], self.forced)
+
+    def only(self, evidence: Collection[int]) -> "Findings":
+        """The same interventions, with just this part of the evidence."""
+        kept = self.forced.union(evidence)
+        return Findings(
+            {variable: state for variable, state in self.states.items() if variable in kept},
+            {variable: weights for variable, weights in self.likelihoods.items() if variable in kept},
+            self.forced,
+        )
+
+    def value(self, variable: int, model: Numbered) -> str | list[str] | dict[str, float]:
+        """One finding, in the form that a user gives it."""
+        states = model.variables[variable].states
+        if variable in self.states:
+            return states[self.states[variable]]
+        weights = dict(zip(states, self.likelihoods[variable].tolist(), strict=True))
+        return [state for state in states if weights[state]] if set(weights.values()) <= {0, 1} else weights
+
+    def spell(self, variable: int, model: Numbered) -> str:
+        name, value = model.names[variable], self.value(variable, model)
+        if isinstance(value, str):
+            return f"do({name} = {value})" if variable in self.forced else f"{name} = {value}"
+        possible = value if isinstance(value, list) else [state for state in value if value[state]]
+        return f"{name} = {' or '.join(possible)}"
+
+
+class FindingsReader:
+    """Checks a user's findings against one network. Get one with `network.derived(FindingsReader)`."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._model = model = network.derived(Numbered)
+        self._plain = {v.name: (number, v.domain.plain_spellings) for number, v in enumerate(model.variables)}
+        self._observed = {
+            model.number[name]: network.variables[name].domain.index[state] for name, state in network.observed.items()
+        }
+
+    def read(self, given: Given | None, do: Given | None = None) -> Findings:
+        if not do and not self._observed:
+            # Repeated queries take microseconds, so plainly spelt states skip the checks that they would pass.
+            states = {}
+            plain = self._plain
+            try:
+                for name, value in given.items() if given is not None else ():
+                    number, spellings = plain[name]
+                    states[number] = spellings[value]
+                return Findings(states, {})
+            except (KeyError, TypeError, AttributeError):
+                pass
+        return self._read_checked(_as_mapping(given, "given"), _as_mapping(do, "do"))
+
+    def _read_checked(self, given: Given, do: Given) -> Findings:
+        findings = Findings(dict(self._observed), {})
+        problems: list[Problem] = []
+        for intervening, values in ((True, do), (False, given)):
+            for name, value in values.items():
+                try:
+                    self._add(findings, self._network.variable(name), value, intervening)
+                except Error as error:
+                    problems += error.problems
+        if problems:
+            raise Error(*problems)
+        return findings
+
+    def _add(self, findings: Findings, variable: Variable, value: Any, intervening: bool) -> None:
+        number = self._model.number[variable.name]
+        finding = variable.state_index(value) if intervening else _finding(variable, value)
+        if number in findings.states:
+            known = findings.states[number]
+            if not (isinstance(finding, int) and finding == known):
+                how = "the intervention" if number in findings.forced else "the model's own `observe` of"
+                raise fault(
+                    f"{variable.name} = {value} conflicts with {how} {variable.name} = {variable.states[known]}"
+                )
+        if intervening:
+            findings.forced |= {number}
+        if isinstance(finding, int):
+            findings.states[number] = finding
+        else:
+            findings.likelihoods[number] = finding
+
+
+def _as_mapping(values: Any, option: str) -> Given:
+    if values is not None and not hasattr(values, "items"):
+        raise fault(f"`{option}` must map variables to states, as in {{'Rain': True}}")
+    return {} if values is None else dict(values.items())
+
+
+def _finding(variable: Variable, value: Any) -> int | Floats:
+    weights = np.zeros(len(variable.domain))
+    if isinstance(value, Mapping):
+        _fill_likelihoods(weights, variable, value)
+    elif isinstance(value, list | tuple | set | frozenset):
+        weights[[variable.state_index(state) for state in value]] = 1
+    elif value is None:
+        raise fault(f"{variable.name} is given no state", hint="leave out a variable that was not observed")
+    else:
+        return variable.state_index(value)
+    if not weights.any():
+        raise fault(f"the finding for {variable.name} rules out all of its states")
+    return weights
+
+
+def _fill_likelihoods(weights: Floats, variable: Variable, likelihoods: Mapping[Any, Any]) -> None:
+    """As in a list of probabilities, a state left out gets 0."""
+    states = [variable.state_index(state) for state in likelihoods]
+    if len(set(states)) < len(states):
+        raise fault(f"the likelihoods for {variable.name} name a state twice")
+    for state, likelihood in zip(states, likelihoods.values(), strict=True):
+        if not isinstance(likelihood, Real) or not 0 <= likelihood < 1e308:  # type: ignore[operator]
+            raise fault(f"the likelihood of {variable.name} = {variable.states[state]} must be a number from 0 up")
+        weights[state] = float(likelihood)

@@ -1,0 +1,42 @@
+"""The network with numbers in place of names, as every engine sees it."""
+
+from collections.abc import Collection, Iterable
+
+from bnlang.base.errors import fault, listing
+from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.network import Network
+
+
+class Numbered:
+    """Variables are numbered in declared order. Get one with `network.derived(Numbered)`."""
+
+    def __init__(self, network: Network) -> None:
+        unlearned = [node for node in network.nodes.values() if not node.distribution.is_learned]
+        if unlearned:
+            message = f"the numbers of {listing([node.name for node in unlearned], 5)} are not learned yet"
+            raise fault(message, unlearned[0].span, "run `bnlang learn` on data, or write numbers in place of `?`")
+        self.names = list(network.variables)
+        self.number = {name: number for number, name in enumerate(self.names)}
+        self.variables = list(network.variables.values())
+        self.sizes = [len(variable.domain) for variable in self.variables]
+        self.parents = [tuple(self.number[parent] for parent in node.parents) for node in network.nodes.values()]
+        self.distributions = [node.distribution for node in network.nodes.values()]
+
+    def ancestry(self, variables: Iterable[int], forced: Collection[int] = ()) -> list[int]:
+        """The variables and their ancestors, in order. All others sum to 1, so a query can leave them out."""
+        found = set(variables)
+        pending = list(found)
+        while pending:
+            variable = pending.pop()
+            if variable not in forced:
+                fresh = [parent for parent in self.parents[variable] if parent not in found]
+                found.update(fresh)
+                pending += fresh
+        return sorted(found)
+
+    def factors(self, variables: Iterable[int], space: FactorSpace) -> list[Factor | Link]:
+        return [
+            factor
+            for variable in variables
+            for factor in self.distributions[variable].factors(variable, self.parents[variable], space)
+        ]

@@ -1,0 +1,119 @@
+"""Makes a query's factors as small as possible before they are planned."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from bnlang.inference.findings import Findings
+from bnlang.inference.numbered import Numbered
+from bnlang.inference.outcome import Impossible
+from bnlang.model.arrays import Floats, Ints, Mask
+from bnlang.model.factor import Factor, FactorSpace, Link
+
+_SMALL_LINK = 1 << 15
+
+
+class Reduced:
+    """The factors of some variables, with all that is certain sliced out.
+
+    `known` holds the variables with one possible state, and `kept` the states left to those that lost some.
+    """
+
+    def __init__(self, model: Numbered, findings: Findings, variables: Iterable[int]) -> None:
+        space = FactorSpace(list(model.sizes), findings.states)
+        factors = model.factors((variable for variable in variables if variable not in findings.forced), space)
+        factors += [Factor((variable,), weights) for variable, weights in findings.likelihoods.items()]
+        self.full_sizes = space.sizes
+        self.sizes = list(space.sizes)
+        self.known = {v: 0 for factor in factors for v in factor.scope if space.sizes[v] == 1} | findings.states
+        self.kept: dict[int, Ints] = {}
+        self.factors = [self._sliced(factor) for factor in factors]
+
+    def drop_impossible_states(self) -> bool:
+        """Drop each state that some factor's zeros rule out, until none is left. True if any was dropped."""
+        allowed = _consistent_states(self.factors, self.sizes)
+        for variable, mask in allowed.items():
+            states = self.kept.pop(variable, np.arange(len(mask)))[mask]
+            self.sizes[variable] = len(states)
+            if len(states) == 1:
+                self.known[variable] = int(states[0])
+            else:
+                self.kept[variable] = states
+        for position, factor in enumerate(self.factors):
+            if isinstance(factor, Factor) and not allowed.keys().isdisjoint(factor.scope):
+                values = factor.values
+                for axis, variable in enumerate(factor.scope):
+                    if variable in allowed:
+                        values = values.compress(allowed[variable], axis)
+                scope = tuple(variable for variable in factor.scope if variable not in self.known)
+                self.factors[position] = Factor(scope, values.squeeze())
+        return bool(allowed)
+
+    def free(self, scope: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(variable for variable in scope if variable not in self.known)
+
+    def ones(self, scope: tuple[int, ...]) -> Factor:
+        return Factor(scope, np.broadcast_to(1.0, [self.sizes[variable] for variable in scope]))
+
+    def padding(self, scopes: Iterable[tuple[int, ...]]) -> list[Factor]:
+        """Ones for each variable that stands in only one of the scopes, since a plan needs it in two."""
+        uses = Counter(variable for scope in scopes for variable in scope)
+        return [self.ones((variable,)) for variable, count in uses.items() if count == 1]
+
+    def restored(self, scope: tuple[int, ...], table: Floats) -> Floats:
+        """A table over the free part of a scope, put back among all of the scope's states."""
+        if not any(variable in self.known or variable in self.kept for variable in scope):
+            return table
+        states = [[self.known[v]] if v in self.known else self.kept.get(v, range(self.sizes[v])) for v in scope]
+        whole = np.zeros([self.full_sizes[variable] for variable in scope])
+        whole[np.ix_(*states)] = table.reshape([len(axis) for axis in states])
+        return whole
+
+    def _sliced(self, factor: Factor | Link) -> Factor | Link:
+        known = self.known
+        if isinstance(factor, Factor):
+            if known.keys().isdisjoint(factor.scope):
+                return factor
+            at = tuple([known.get(variable, _EVERY_STATE) for variable in factor.scope])
+            return Factor(self.free(factor.scope), factor.values[(*at, ...)])
+        *inputs, output = factor.scope
+        outcome = factor.outcome[(*[known.get(variable, _EVERY_STATE) for variable in inputs], ...)]
+        if output in known:
+            return Factor(self.free(factor.scope), np.asarray(outcome == known[output], np.float64))
+        link = Link(self.free(factor.scope), outcome)
+        return link.as_factor(self.sizes[output]) if outcome.size * self.sizes[output] <= _SMALL_LINK else link
+
+
+_EVERY_STATE = slice(None)
+
+
+def _consistent_states(factors: list[Factor | Link], sizes: list[int]) -> dict[int, Mask]:
+    """Arc consistency. Gives the states left to each variable that lost some; those of a large link lose none."""
+    exempt = {variable for factor in factors if isinstance(factor, Link) for variable in factor.scope}
+    rules = [(f.scope, f.values > 0) for f in factors if isinstance(f, Factor) and not f.values.all()]
+    rules_of: dict[int, list[int]] = defaultdict(list)
+    for rule, (scope, _) in enumerate(rules):
+        for variable in scope:
+            rules_of[variable].append(rule)
+    allowed: dict[int, Mask] = {}
+    pending, waiting = deque(range(len(rules))), set(range(len(rules)))
+    while pending:
+        rule = pending.popleft()
+        scope, possible = rules[rule]
+        for axis, variable in enumerate(scope):
+            if variable in allowed:
+                possible = possible & allowed[variable].reshape([-1] + [1] * (len(scope) - axis - 1))
+        cells = np.nonzero(np.atleast_1d(possible))
+        if not len(cells[0]):
+            raise Impossible
+        for variable, states in zip(scope, cells, strict=False):
+            mask = np.zeros(sizes[variable], bool)
+            mask[states] = True
+            before = np.count_nonzero(allowed[variable]) if variable in allowed else sizes[variable]
+            if variable not in exempt and np.count_nonzero(mask) < before:
+                allowed[variable] = mask
+                pending.extend(other for other in rules_of[variable] if other not in waiting)
+                waiting.update(rules_of[variable])
+        waiting.discard(rule)
+    return allowed

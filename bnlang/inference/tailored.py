@@ -1,0 +1,70 @@
+"""Exact inference by a plan made for one query: pruned to what matters, with the evidence sliced out."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from bnlang.base.progress import task
+from bnlang.inference.dense.run import Leaf, Run, peak_bytes
+from bnlang.inference.dense.scaled import Scaled, multiplied
+from bnlang.inference.findings import Findings
+from bnlang.inference.numbered import Numbered
+from bnlang.inference.outcome import Beliefs, TooLarge
+from bnlang.inference.planning.ordering import find_order
+from bnlang.inference.planning.plan import Plan, Scope
+from bnlang.inference.planning.reduction import Reduced
+from bnlang.model.arrays import Floats
+from bnlang.model.factor import Link
+
+# Following the zeros through one factor takes about as long as this many products.
+_PRODUCTS_PER_FACTOR = 30_000
+
+
+class Tailored:
+    """A plan for the posterior over some scopes. Raises `TooLarge` if it would not fit in memory."""
+
+    def __init__(self, reduced: Reduced, scopes: Sequence[Scope], memory: int, last: Collection[int] = ()) -> None:
+        self.reduced = reduced
+        self.scopes = scopes
+        with task("Planning"):
+            leaves = self._leaves()
+            cheap = min(len(leaves) * _PRODUCTS_PER_FACTOR, memory // 32)
+            order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last, most_cost=cheap)
+            if order.variables is None:
+                if reduced.drop_impossible_states():
+                    leaves = self._leaves()
+                order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last)
+        if order.variables is None:
+            raise TooLarge(order.cost, is_lower_bound=True)
+        self.cost = order.cost
+        self.plan = Plan([scope for scope, _ in leaves], reduced.sizes, order.variables)
+        self.leaves = [leaf for _, leaf in leaves]
+        needed = peak_bytes(self.plan, self.leaves)
+        if needed > memory:
+            raise TooLarge(needed)
+
+    def beliefs(self) -> Beliefs:
+        run = Run(self.plan, self.leaves)
+        free = [self.reduced.free(scope) for scope in self.scopes]
+        found = iter(run.beliefs([scope for scope in free if scope]))
+        tables = [next(found) if scope else np.ones(()) for scope in free]
+        return Beliefs(run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
+
+    def _leaves(self) -> list[tuple[Scope, Leaf]]:
+        """Factors of one scope are multiplied at once. Tables of ones hold joint scopes and lone variables."""
+        tables: dict[Scope, list[Floats]] = {}
+        leaves: list[tuple[Scope, Leaf]] = []
+        for factor in self.reduced.factors:
+            if isinstance(factor, Link):
+                leaves.append((factor.scope, factor))
+            else:
+                tables.setdefault(factor.scope, []).append(factor.values)
+        leaves += [(scope, multiplied(group)) for scope, group in tables.items()]
+        joints = {free for scope in self.scopes if len(scope) > 1 and len(free := self.reduced.free(scope)) > 1}
+        ones = [self.reduced.ones(scope) for scope in sorted(joints)]
+        ones += self.reduced.padding([*(scope for scope, _ in leaves), *joints])
+        return leaves + [(scope, Scaled(values, 0, 0)) for scope, values in ones]
+
+
+def tailor(model: Numbered, findings: Findings, scopes: Sequence[Scope], memory: int) -> Tailored:
+    return Tailored(Reduced(model, findings, findings.relevant(model, scopes)), scopes, memory)
