@@ -1,47 +1,112 @@
-"""The Bayesian Interchange Format."""
+"""The Bayesian Interchange Format, as JavaBayes, bnlearn, pyAgrum and pgmpy write it."""
 
+import itertools
 import re
+from collections.abc import Iterator, Sequence
 
-import numpy as np
+from lark import Token
 
+from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, read_source
 from bnlang.base.grammar import parse_source, parser_for
-from bnlang.formats.builder import Builder
-from bnlang.formats.text import blanked, span_of
+from bnlang.formats.bif_tables import read_entries, split_names, without_comments
+from bnlang.formats.builder import Builder, unsupported
+from bnlang.formats.export import Export
+from bnlang.formats.properties import check_plain_table, describe_variable, read_properties
+from bnlang.formats.text import span_of
+from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
 
-_COMMENT = re.compile(r'("[^"]*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_NAME = re.compile(r'"([^"]*)"|([^\s,|"]+)')
-_ROW = re.compile(r'\(((?:[^"()]++|"[^"]*+")*+)\)([^;]*+);')
-
-
-def _names(text):
-    return [a or b for a, b in _NAME.findall(blanked(text, _COMMENT))]
+_WORDS = {
+    "NAME": "a name",
+    "TYPE": "'type'",
+    "PROPERTY": "'property'",
+    "FAMILY": "the variable and its parents in parentheses",
+    "ROWS": "a row",
+    "TABLE": "'table'",
+    "DEFAULT": "'default'",
+}
+_TYPE = re.compile(r"type\s+(\w+)\s*(?:\[\s*(\d{1,18})\s*\]\s*)?(?:\{(.*)\})?", re.DOTALL)
+_BARE = re.compile(r'(?:[^\s,;{}()|"/]|/(?![/*]))+')
+_QUOTABLE = re.compile(r'[^"\x00-\x1f]+')
+_ENDS_A_PROPERTY = str.maketrans('";{}\n\r', "',()  ")
 
 
 def read(path: PathLike) -> Network:
     source = read_source(path)
-    blocks = parse_source(parser_for("bif"), source).children
+    blocks: dict[str, list[list[Token]]] = {"network": [], "variable": [], "probability": []}
+    for block in parse_source(parser_for("bif"), source, _WORDS).children:
+        blocks[block.data].append(block.children)
     builder = Builder(source)
-    for b in blocks:
-        if b.data == "variable":
-            t = next(t for t in b.children if t.type == "TYPE")
-            builder.declare(
-                b.children[0].strip('"'), _names(t[t.index("{") + 1 : t.rindex("}")]), span_of(source, b.children[0])
-            )
-    for b in blocks:
-        if b.data == "probability":
-            child, *parents = _names(b.children[0][1:-1])
-            family = builder.family(child, parents, span_of(source, b.children[0]))
-            values = np.full(family.table_shape(), np.nan)
-            for t in b.children[1:]:
-                text = blanked(t, _COMMENT) if "/" in t else t
-                if t.type == "TABLE":
-                    values = np.array(text[5:-1].replace(",", " ").split(), float).reshape(values.shape[-1], -1).T
-                elif t.type == "ROWS":
-                    for label, numbers in _ROW.findall(text):
-                        values[tuple(p.domain.index[s] for p, s in zip(family.parents, _names(label), strict=True))] = (
-                            numbers.replace(",", " ").split()
-                        )
-            builder.define(family, family.table(values, family.span))
+    for tokens in blocks["network"]:
+        title = " ".join(token.strip('"') for token in tokens if token.type == "NAME")
+        builder.title = "" if title == "unknown" else title
+        builder.notes.append(_properties(tokens).get("description", ""))
+    builder.each(blocks["variable"], lambda tokens: _declare(builder, tokens))
+    tables: dict[object, Table] = {}
+    builder.each(blocks["probability"], lambda tokens: _define(builder, tokens, tables))
     return builder.network()
+
+
+def _properties(tokens: Sequence[Token]) -> dict[str, str]:
+    texts = [token.removeprefix("property").removesuffix(";") for token in tokens if token.type == "PROPERTY"]
+    return read_properties(texts) if texts else {}
+
+
+def _declare(builder: Builder, tokens: Sequence[Token]) -> None:
+    name, span = tokens[0].strip('"'), span_of(builder.source, tokens[0])
+    types = [token for token in tokens if token.type == "TYPE"]
+    if len(types) != 1:
+        raise fault(f"{name} needs one type, such as `type discrete [2] {{ yes, no }};`", span)
+    match = _TYPE.match(without_comments(types[0]))
+    assert match
+    kind, count, listed = match.groups("")
+    if kind != "discrete":
+        raise unsupported(name, f"a {kind} variable", span)
+    states = split_names(listed, int(count) if count else None)
+    if count and int(count) != len(states):
+        raise fault(f"{name} declares {count} states, but lists {len(states)}", span_of(builder.source, types[0]))
+    builder.declare(name, states, span, describe_variable(builder, name, _properties(tokens)))
+
+
+def _define(builder: Builder, tokens: Sequence[Token], tables: dict[object, Table]) -> None:
+    span = span_of(builder.source, tokens[0])
+    names = split_names(without_comments(tokens[0])[1:-1])
+    if not names:
+        raise fault("expected the name of a variable", span)
+    family = builder.family(names[0], names[1:], span)
+    check_plain_table(names[0], _properties(tokens), span)
+    entries = [token for token in tokens[1:] if token.type != "PROPERTY"]
+    # Networks with time slices or repeated parts hold the same table many times, and their nodes can share it.
+    key = (len(family.child.domain), *[parent.states for parent in family.parents], *[e.value for e in entries])
+    if key not in tables:
+        tables[key] = read_entries(family, entries)
+    builder.define(family, tables[key])
+
+
+def write(network: Network) -> Iterator[str]:
+    export = Export(network, "BIF")
+    export.check_names(_QUOTABLE, _QUOTABLE, "rename it without double quotes or control characters")
+    texts = [network.title, network.notes, *(variable.description for variable in network.variables.values())]
+    if any(mark in text for text in texts for mark in '";{}'):
+        export.notice("""cannot hold " ; { } in titles and descriptions, so they become ' , ( )""")
+    yield f"network {_spell(network.title.translate(_ENDS_A_PROPERTY) or 'unknown')} {{\n{_describe(network.notes)}}}\n"
+    states = {name: [_spell(state) for state in variable.states] for name, variable in network.variables.items()}
+    for name, variable in network.variables.items():
+        kind = f"type discrete [ {len(states[name])} ] {{ {', '.join(states[name])} }};"
+        yield f"variable {_spell(name)} {{\n  {kind}\n{_describe(variable.description)}}}\n"
+    for name, node in network.nodes.items():
+        given = f" | {', '.join(map(_spell, node.parents))}" if node.parents else ""
+        rows = export.rows(name, ", ")
+        yield f"probability ( {_spell(name)}{given} ) {{\n"
+        for row, label in zip(rows, itertools.product(*[states[parent] for parent in node.parents]), strict=True):
+            yield f"  ({', '.join(label)}) {row};\n" if label else f"  table {row};\n"
+        yield "}\n"
+
+
+def _spell(name: str) -> str:
+    return name if _BARE.fullmatch(name) and name not in ("network", "variable", "probability") else f'"{name}"'
+
+
+def _describe(text: str) -> str:
+    return f'  property description "{text.translate(_ENDS_A_PROPERTY)}";\n' if text else ""

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,13 +12,19 @@ import numpy as np
 from bnlang.base.errors import Error, Notice, Problem, did_you_mean, fault, listing, raise_all
 from bnlang.base.limits import MOST_STATES, MOST_TABLE_ENTRIES, MOST_VARIABLES
 from bnlang.base.source import Source, Span
-from bnlang.formats.text import find_word
+from bnlang.formats.text import Block, find_word
 from bnlang.model.arrays import Floats
 from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network, Node
 from bnlang.model.rows import IMPORTED_TOLERANCE, normalised
 from bnlang.model.variable import Domain, Variable, domain_of
+
+SAVED_EVIDENCE = "the evidence saved in this file is not applied"
+SAVED_TABLES = "equations are not read: the tables saved with them are used"
+STATE_VALUES = "the numbers attached to named states are not kept"
+NUMBERED_STATES = "states with no name are numbered from 0"
 
 _MOST_TABLE_PARENTS = 60
 _Item = TypeVar("_Item")
@@ -52,15 +59,37 @@ class Family(NamedTuple):
         if found != wanted:
             raise fault(f"{self.child.name} needs {wanted:,} {things}, but has {found:,}", span)
 
-    def table(self, values: Floats, span: Span, place_of_row: Callable[[int], Span] | None = None) -> Table:
-        """The table of numbers in which the child's state changes fastest."""
-        shape = self.table_shape()
-        self.check_count(values.size, math.prod(shape), "probabilities", span)
+    def table(self, written: Floats, place_of_row: Callable[[int], Span]) -> Table:
+        """The table of as many numbers as it needs, in which the child's state changes fastest."""
+        written = written.reshape(self.table_shape())
+        values = normalised(written, IMPORTED_TOLERANCE, lambda row: (self.describe(row), place_of_row(row)))
+        return Table(values, written=written if (values != written).any() else None)
 
-        def locate(row: int) -> tuple[str, Span]:
-            return self.describe(row), place_of_row(row) if place_of_row else span
+    def read_numbers(self, block: Block) -> Floats:
+        numbers = block.numbers()
+        self.check_count(numbers.size, math.prod(self.table_shape()), "probabilities", block.span)
+        return numbers
 
-        return Table(normalised(values.reshape(shape), IMPORTED_TOLERANCE, locate))
+    def read_table(self, block: Block) -> Table:
+        return self.table(self.read_numbers(block), lambda row: block.place(row * len(self.child.domain)))
+
+    def read_function(self, block: Block, index_of: Callable[[str], int | None]) -> Function:
+        """The function that a block gives as one of the child's states for each row."""
+        words = block.text.split()
+        self.check_count(len(words), math.prod(self.table_shape()[:-1]), "resulting states", block.span)
+        indices = {word: index_of(word) for word in dict.fromkeys(words)}
+        for word, index in indices.items():
+            if index is None:
+                raise unknown_state(word, self.child, block.place(words.index(word)))
+        return Function(np.array([indices[word] for word in words]).reshape(self.parent_sizes), len(self.child.domain))
+
+    def with_counts(self, table: Table, block: Block) -> Table:
+        """The table with the number of cases behind each row, or one for all. A row with no positive count is fixed."""
+        counts = block.numbers()
+        if counts.size == 1:
+            counts = counts.repeat(math.prod(self.parent_sizes))
+        self.check_count(counts.size, math.prod(self.parent_sizes), "case counts", block.span)
+        return replace(table, worth=np.where(counts > 0, counts, np.inf).reshape(self.parent_sizes))
 
 
 class Builder:
@@ -69,10 +98,11 @@ class Builder:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.title = ""
+        self.notes: list[str] = []
         self.variables: dict[str, Variable] = {}
         self._nodes: dict[str, Node] = {}
         self._domains: dict[tuple[str, ...], Domain] = {}
-        self._findings: list[str] = []
+        self._remarks: dict[str, list[str]] = {}
 
     def each(self, items: Iterable[_Item], read: Callable[[_Item], object]) -> None:
         """Read all the items, then raise their mistakes together."""
@@ -112,8 +142,9 @@ class Builder:
         name = family.child.name
         self._nodes[name] = Node(name, tuple([parent.name for parent in family.parents]), distribution, family.span)
 
-    def saved_finding(self, name: str) -> None:
-        self._findings.append(name)
+    def remark(self, text: str, name: str) -> None:
+        """Note something that was not taken as it stood. One notice lists all the variables that a text applies to."""
+        self._remarks.setdefault(text, []).append(name)
 
     def notice(self, text: str) -> None:
         warnings.warn(f"{self.source.path}: {text}", Notice, stacklevel=2)
@@ -121,10 +152,26 @@ class Builder:
     def network(self) -> Network:
         if not self.variables:
             raise fault("this file declares no variables", Span(self.source, 0, 0))
-        network = Network(self.variables.values(), self._nodes.values(), self.title)
-        if self._findings:
-            self.notice(f"the evidence saved in this file, on {listing(self._findings)}, is not applied")
+        notes = "\n\n".join(filter(None, map(str.strip, self.notes)))
+        network = Network(self.variables.values(), self._nodes.values(), self.title, notes=notes)
+        for text, names in self._remarks.items():
+            self.notice(f"{text} ({listing(names)})")
         return network
+
+
+def description_of(name: str, *texts: str) -> str:
+    """One line from a variable's label and comment. A label that only repeats the name adds nothing."""
+    lines = dict.fromkeys(" ".join(text.split()) for text in texts)
+    return ": ".join(line for line in lines if line not in ("", name))
+
+
+def unknown_state(state: str, variable: Variable, span: Span) -> Error:
+    hint = did_you_mean(state, variable.states) or f"its states are {listing(variable.states)}"
+    return fault(f"'{state}' is not a state of {variable.name}", span, hint)
+
+
+def unsupported(name: str, construct: str, span: Span) -> Error:
+    return fault(f"{name} is {construct}, which bnlang cannot read", span)
 
 
 def check_state_count(name: str, count: float, span: Span) -> None:

@@ -1,6 +1,7 @@
 """Blocks of numbers, read in bulk. The place of a single number is worked out only for an error."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from bnlang.base.source import Source, Span
 from bnlang.model.arrays import Floats
 
 _WORD = re.compile(r"\S+")
+_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 
 
 def span_of(source: Source, token: str) -> Span:
@@ -43,17 +45,16 @@ class Block(NamedTuple):
         return Span(self.span.source, self.span.start + start, self.span.start + end)
 
     def numbers(self) -> Floats:
-        words = self.text.split()
+        if not self.text or self.text.isspace():
+            return np.empty(0)
         try:
-            return np.array(words, np.float64)
+            return number_rows([self.text.replace("\n", " ")])[0]
         except ValueError:
-            position = next(position for position, word in enumerate(words) if not _is_number(word))
-            raise fault(f"expected a number, but found '{words[position][:30]}'", self.place(position)) from None
+            position = next((at for at, word in enumerate(self.text.split()) if not _NUMBER.fullmatch(word)), 0)
+            place = self.place(position)
+            raise fault(f"expected a number, but found '{place.text[:30]}'", place) from None
 
 
-def _is_number(word: str) -> bool:
-    try:
-        float(word)
-    except ValueError:
-        return False
-    return True
+def number_rows(lines: Sequence[str]) -> Floats:
+    """A row for each line that is not blank. A ValueError means a bad number, or rows of unequal length."""
+    return np.loadtxt(lines, comments=None, ndmin=2)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from bnlang.base.errors import fault
@@ -9,6 +10,7 @@ from bnlang.base.files import PathLike, read_source
 from bnlang.base.grammar import parse_source, parser_for
 from bnlang.base.source import Source, Span
 from bnlang.formats.builder import Builder, Family, check_state_count
+from bnlang.formats.export import Export
 from bnlang.formats.text import Block, blanked, span_of
 from bnlang.model.network import Network
 
@@ -45,12 +47,12 @@ class _Cursor:
         match = _words(words).match(self._text, self._at)
         assert match
         self._at = match.end()
-        return Block(match[0], Span(self._source, *match.span()))
+        return Block(match[1], Span(self._source, *match.span(1)))
 
 
 @cache
 def _words(count: int) -> re.Pattern[str]:
-    return re.compile(rf"(?:\s*+\S++){{0,{count}}}+")
+    return re.compile(rf"\s*+((?:\S++\s*+){{0,{count}}}+)")
 
 
 def read(path: PathLike) -> Network:
@@ -64,7 +66,8 @@ def read(path: PathLike) -> Network:
         check_state_count(f"variable {variable}", size, cursor.last)
         builder.declare(str(variable), _numbered(size), cursor.last)
     families = [_read_scope(cursor, builder) for _ in range(cursor.count("the number of tables"))]
-    builder.each([(family, _table_block(cursor, family)) for family in families], lambda t: _define(builder, *t))
+    tables = [(family, _table_block(cursor, family)) for family in families]
+    builder.each(tables, lambda table: builder.define(table[0], table[0].read_table(table[1])))
     if cursor.rest.text.strip():
         builder.notice(f"the text after the last table, from line {cursor.rest.place(0).line}, is not read")
     return builder.network()
@@ -90,11 +93,6 @@ def _table_block(cursor: _Cursor, family: Family) -> Block:
     return cursor.block(entries)
 
 
-def _define(builder: Builder, family: Family, block: Block) -> None:
-    size = len(family.child.domain)
-    builder.define(family, family.table(block.numbers(), block.span, lambda row: block.place(row * size)))
-
-
 def read_findings(source: Source, network: Network) -> dict[str, object]:
     """`n variable state ...`, by declared order. A count of samples before it makes the number of words even."""
     cursor = _Cursor(Span(source, 0, 0))
@@ -111,3 +109,19 @@ def read_findings(source: Source, network: Network) -> dict[str, object]:
     if cursor.rest.text.strip():
         raise fault(f"expected the end of the file after {len(findings):,} findings", cursor.rest.place(0))
     return findings
+
+
+def write(network: Network) -> Iterator[str]:
+    export = Export(network, "UAI")
+    variables = list(network.variables.values())
+    number = {variable.name: str(position) for position, variable in enumerate(variables)}
+    if any(v.name != number[v.name] or v.states != _numbered(len(v.domain)) for v in variables):
+        export.notice("holds no names: variables and states are numbered from 0, in declared order")
+    if network.title or network.notes or any(variable.description for variable in variables):
+        export.notice("holds no title, notes or descriptions")
+    yield f"BAYES\n{len(variables)}\n{' '.join(str(len(v.domain)) for v in variables)}\n{len(variables)}\n"
+    for name, node in network.nodes.items():
+        yield f"{len(node.parents) + 1} {' '.join(number[member] for member in (*node.parents, name))}\n"
+    for name, variable in network.variables.items():
+        rows = export.rows(name)
+        yield "\n".join(["", str(len(rows) * len(variable.domain)), *rows, ""])

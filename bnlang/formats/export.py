@@ -1,0 +1,83 @@
+"""What the writers of other programs' formats share: the checks on what a format can hold, and rows as text."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from bnlang.base.errors import Error, Notice, Problem, fault, listing, raise_all
+from bnlang.language.digits import spell_rows
+from bnlang.model.arrays import Floats
+from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.cases import Cases
+from bnlang.model.distributions.table import Table
+from bnlang.model.network import Network
+
+
+class Export:
+    """A network on its way to a format. What would change an answer is refused, and any other loss gets a notice."""
+
+    def __init__(self, network: Network, format_name: str, holds_table_worth: bool = False) -> None:
+        self.network = network
+        self.format_name = format_name
+        if network.observed:
+            hint = "remove the `observe` statements, and give these findings with each query"
+            raise fault(f"{format_name} cannot hold the findings on {listing(list(network.observed))}", hint=hint)
+        raise_all(
+            Problem(f"{format_name} cannot hold the `?` in the distribution of {name}", node.span, "learn it first")
+            for name, node in network.nodes.items()
+            if not node.distribution.is_learned
+        )
+        priors = [name for name, node in network.nodes.items() if _loses_prior(node.distribution, holds_table_worth)]
+        if priors:
+            self.notice(f"keeps the means of these priors, but not their worth: {listing(priors)}")
+
+    def notice(self, text: str) -> None:
+        warnings.warn(f"{self.format_name} {text}", Notice, stacklevel=2)
+
+    def misspelt(self, name_rule: re.Pattern[str], state_rule: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+        """Each variable with a name or a state that breaks its rule, and the words for that name or state."""
+        for name, variable in self.network.variables.items():
+            if not name_rule.fullmatch(name):
+                yield name, f"the name '{name}'"
+            elif bad := [state for state in variable.states if not state_rule.fullmatch(state)]:
+                yield name, f"the state '{bad[0]}' of {name}"
+
+    def check_names(self, name_rule: re.Pattern[str], state_rule: re.Pattern[str], hint: str) -> None:
+        raise_all(
+            Problem(f"{self.format_name} cannot hold {what}", self.network.variables[name].span, hint)
+            for name, what in self.misspelt(name_rule, state_rule)
+        )
+
+    def positions(self) -> dict[str, tuple[int, int]]:
+        """A place for each node, below its parents, so that an editor does not open them in one heap."""
+        depths: dict[str, int] = {}
+        taken: Counter[int] = Counter()
+        places = {}
+        for name in self.network.order:
+            depth = depths[name] = max((depths[parent] + 1 for parent in self.network.nodes[name].parents), default=0)
+            places[name] = (20 + 150 * taken[depth], 20 + 100 * depth)
+            taken[depth] += 1
+        return places
+
+    def table(self, name: str) -> Floats:
+        node = self.network.nodes[name]
+        try:
+            return node.distribution.dense(self.network.parent_sizes(name))
+        except Error as error:
+            raise fault(f"{self.format_name} cannot hold the distribution of {name}: {error}", node.span) from None
+
+    def rows(self, name: str, separator: str = " ") -> list[str]:
+        """The rows of the full table, with the last parent changing fastest."""
+        return [separator.join(row) for row in spell_rows(self.table(name))]
+
+
+def _loses_prior(distribution: Distribution, holds_table_worth: bool) -> bool:
+    if isinstance(distribution, Cases):
+        return any(_loses_prior(row.distribution, False) for row in distribution.rows)
+    if holds_table_worth and isinstance(distribution, Table):
+        return False
+    worth = getattr(distribution, "worth", None)
+    return worth is not None and bool(np.isfinite(worth).any())

@@ -1,0 +1,175 @@
+"""A network as `.bn` text that a person can go on editing."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bnlang.base.errors import printable
+from bnlang.language.digits import spell_number, spell_rows
+from bnlang.language.spelling import quoted, spell_name, spell_state
+from bnlang.language.table_text import (
+    INDENT,
+    WIDEST_LINE,
+    Labels,
+    Rows,
+    all_labels,
+    own_numbers,
+    shortened,
+    spell_probabilities,
+    spell_table,
+    with_worth,
+)
+from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.cases import Cases, Pattern
+from bnlang.model.distributions.function import Function
+from bnlang.model.distributions.noisy import Noisy, NoisyMax, NoisyOr
+from bnlang.model.distributions.table import Table
+from bnlang.model.network import Network
+from bnlang.model.variable import Domain, Variable
+
+_MOST_NAMES_IN_A_DECLARATION = 6
+
+
+def write(network: Network) -> Iterator[str]:
+    """The text that the network came from or, if it has none, new text. It comes in pieces."""
+    if network.source is not None:
+        yield network.source.text
+        return
+    for paragraph in printable(network.notes).splitlines():
+        yield from (f"# {line}".rstrip() + "\n" for line in textwrap.wrap(paragraph, WIDEST_LINE - 2) or [""])
+    if network.title:
+        yield f"network {quoted(network.title)}\n"
+    if network.title or network.notes:
+        yield "\n"
+    yield from _declarations(network)
+    was_long = True
+    for name in network.nodes:
+        text = statement(network, name)
+        yield "\n" * (was_long or "\n" in text) + f"{text}\n"
+        was_long = "\n" in text
+    if network.observed:
+        yield "\n"
+    for name, state in network.observed.items():
+        yield f"observe {spell_name(name)} = {spell_state(state)}\n"
+
+
+def statement(network: Network, name: str) -> str:
+    """The statement that gives one variable its distribution, with no line break after it."""
+    node = network.nodes[name]
+    given = f" | {', '.join(map(spell_name, node.parents))}" if node.parents else ""
+    if isinstance(node.distribution, Noisy) and _names_its_parents_in_order(node.distribution):
+        given = ""
+    sign = "=" if isinstance(node.distribution, Function) else "~"
+    return f"{spell_name(name)}{given} {sign} {definition(network, name)}"
+
+
+def definition(network: Network, name: str) -> str:
+    """What stands after `~` or `=`. A kind of distribution that has no syntax of its own becomes a table."""
+    child, distribution = network.variables[name], network.nodes[name].distribution
+    parents = [network.variables[parent] for parent in network.nodes[name].parents]
+    if isinstance(distribution, Noisy):
+        return _noisy(distribution, child, parents)
+    if isinstance(distribution, Cases) and all(
+        _fits_in_a_row(row.distribution, row.inputs) for row in distribution.rows
+    ):
+        return _cases(network, distribution, child, parents)
+    sizes = network.parent_sizes(name)
+    if isinstance(distribution, Function):
+        states = [spell_state(state) for state in child.states]
+        rows = Rows([states[state] for state in np.broadcast_to(distribution.outcome, sizes).flat])
+    else:
+        rows = _probabilities(network, distribution, child, sizes)
+    if not parents or set(rows.texts) == {"?"}:
+        return rows.texts[0]
+    labels = all_labels([parent.domain for parent in parents])
+    # Rows under one pattern would learn together.
+    is_fixed = getattr(distribution, "worth", None) is None
+    return spell_table(*shortened(labels, rows, sizes)) if is_fixed else spell_table(labels, rows)
+
+
+def _declarations(network: Network) -> Iterator[str]:
+    """Neighbours with the same states share a line."""
+    for (domain, description), alike in itertools.groupby(
+        network.variables.values(), lambda v: (v.domain, v.description)
+    ):
+        names = [spell_name(variable.name) for variable in alike]
+        ending = f"{_spell_domain(domain)} {quoted(description)}" if description else _spell_domain(domain)
+        for start in range(0, len(names), _MOST_NAMES_IN_A_DECLARATION):
+            yield f"var {', '.join(names[start : start + _MOST_NAMES_IN_A_DECLARATION])} : {ending}\n"
+
+
+def _spell_domain(domain: Domain) -> str:
+    if domain.is_bool:
+        return "bool"
+    first = domain.states[0]
+    if (
+        len(domain) > 2
+        and first in ("0", "1")
+        and domain.states == tuple(str(int(first) + n) for n in range(len(domain)))
+    ):
+        return f"{first}..{domain.states[-1]}"
+    return f"{{{', '.join(map(spell_state, domain.states))}}}"
+
+
+def _probabilities(network: Network, distribution: Distribution, child: Variable, sizes: Sequence[int]) -> Rows:
+    if not isinstance(distribution, Table):
+        return spell_probabilities(distribution.dense(sizes), None, child.domain, network.variables)
+    values = np.broadcast_to(own_numbers(distribution), (*sizes, distribution.size))
+    worth = None if distribution.worth is None else np.broadcast_to(distribution.worth, sizes)
+    return spell_probabilities(values, worth, child.domain, network.variables)
+
+
+def _fits_in_a_row(distribution: Distribution, inputs: Sequence[int]) -> bool:
+    return not inputs or isinstance(distribution, Noisy)
+
+
+def _cases(network: Network, cases: Cases, child: Variable, parents: Sequence[Variable]) -> str:
+    texts = [
+        _noisy(distribution, child, [parents[position] for position in inputs]).replace("\n", f"\n{INDENT}")
+        if isinstance(distribution, Noisy)
+        else _probabilities(network, distribution, child, ()).texts[0]
+        for inputs, distribution in cases.rows
+    ]
+    return spell_table([_labels(pattern, parents) for pattern in cases.patterns], Rows(texts)) if parents else texts[0]
+
+
+def _labels(pattern: Pattern, parents: Sequence[Variable]) -> Labels:
+    if not pattern:
+        return ()
+    return tuple(_spell_set(parent, sorted(pattern[at])) if at in pattern else "*" for at, parent in enumerate(parents))
+
+
+def _spell_set(variable: Variable, states: Sequence[int]) -> str:
+    spelt = ", ".join(spell_state(variable.states[state]) for state in states)
+    return spelt if len(states) == 1 else f"{{{spelt}}}"
+
+
+def _names_its_parents_in_order(noisy: Noisy) -> bool:
+    return list(dict.fromkeys(cause.parent for cause in noisy.causes)) == list(range(len(noisy.parent_sizes)))
+
+
+def _noisy(noisy: Noisy, child: Variable, parents: Sequence[Variable]) -> str:
+    keys = [*(_spell_cause(parents[parent], states) for parent, states in noisy.causes), "leak"]
+    if isinstance(noisy, NoisyOr):
+        worth = np.full(len(keys), np.inf) if noisy.worth is None else noisy.worth
+        values = [with_worth(spell_number(weight), cases) for weight, cases in zip(noisy.weights, worth, strict=True)]
+        arguments = [f"{key}: {value}" for key, value in zip(keys, values, strict=True)]
+        return _call("noisy_or", arguments[:-1] if arguments[-1] == "leak: 0" and noisy.causes else arguments)
+    assert isinstance(noisy, NoisyMax)
+    arguments = [f"{key}: [{', '.join(row)}]" for key, row in zip(keys, spell_rows(noisy.chances), strict=True)]
+    order = ", ".join(spell_state(child.states[state]) for state in noisy.ranking)
+    return _call("noisy_max", [*arguments, f"order: [{order}]"])
+
+
+def _spell_cause(parent: Variable, states: Sequence[int]) -> str:
+    if parent.domain.is_bool and tuple(states) == (0,):
+        return spell_name(parent.name)
+    return f"{spell_name(parent.name)} {'==' if len(states) == 1 else 'in'} {_spell_set(parent, states)}"
+
+
+def _call(function: str, arguments: Sequence[str]) -> str:
+    if sum(len(argument) + 2 for argument in arguments) <= WIDEST_LINE * 2 // 3:
+        return f"{function}({', '.join(arguments)})"
+    return "".join([f"{function}(\n", *(f"{INDENT}{argument},\n" for argument in arguments), ")"])
