@@ -1,0 +1,90 @@
+"""Repeated exact queries beside pyAgrum: python benchmarks/queries.py FOLDER [NETWORK...]
+
+Each query observes a fresh random half of the leaves and reads every posterior out. Both sides answer two queries
+before the clock starts. pyAgrum gets the best of its two engines at one and two threads, with the engine reused.
+"""
+
+import itertools
+import random
+import statistics
+import time
+
+import pyagrum
+from peers import leaf_findings, repository, spell_time, to_agrum
+
+import bnlang
+
+QUERIES = 400
+SECONDS = 0.6
+WARM_UP = 2
+# pyAgrum needs many gigabytes for these; processes.py times them alone.
+LEFT_OUT = ("munin1", "link")
+
+
+def ours(net):
+    def ask(given, targets, everything):
+        answer = bnlang.infer(net, None if everything else targets, given=given)
+        return [answer[name] for name in targets]
+
+    return ask
+
+
+def theirs(peer, kind, threads):
+    engine = kind(peer)
+    engine.setNumberOfThreads(threads)
+
+    def ask(given, targets, everything):
+        engine.setEvidence(given)
+        if not everything:
+            engine.setTargets(set(targets))
+        engine.makeInference()
+        return [engine.posterior(name).toarray() for name in targets]
+
+    return ask
+
+
+def time_each(ask, queries, most=QUERIES):
+    """Seconds for each query, for as many as the time allows."""
+    for query in queries[:WARM_UP]:
+        ask(*query)
+    times, deadline = [], time.perf_counter() + SECONDS
+    for query in queries[WARM_UP : WARM_UP + most]:
+        start = time.perf_counter()
+        ask(*query)
+        times.append(time.perf_counter() - start)
+        if len(times) >= 8 and start > deadline:
+            break
+    return times
+
+
+def compare(path, everything):
+    net, rng = bnlang.load(path), random.Random(0)
+    peer = to_agrum(net)
+    queries = []
+    for given in leaf_findings(net, QUERIES + WARM_UP):
+        free = [name for name in net.variables if name not in given]
+        queries.append((given, free if everything else [rng.choice(free)], everything))
+    engines = itertools.product((pyagrum.LazyPropagation, pyagrum.ShaferShenoyInference), (1, 2))
+    best = min((time_each(theirs(peer, *engine), queries) for engine in engines), key=statistics.mean)
+    own = time_each(ours(net), queries, len(best))
+    for mine, other in zip(ours(net)(*queries[0]), theirs(peer, pyagrum.LazyPropagation, 1)(*queries[0]), strict=True):
+        assert max(abs(other - list(mine.values()))) < 1e-9
+    return statistics.mean(own), statistics.mean(best[: len(own)])
+
+
+def main():
+    print("| Network | All marginals | pyAgrum | Ratio | One target | pyAgrum | Ratio |\n|---" + "|--:" * 6 + "|")
+    ratios = []
+    for name, path in repository(__doc__).items():
+        if name not in LEFT_OUT:
+            pairs = [compare(path, everything) for everything in (True, False)]
+            ratios.append([peer / own for own, peer in pairs])
+            cells = [f"{spell_time(own)} | {spell_time(peer)} | {peer / own:.1f}x" for own, peer in pairs]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for label, summary in (("Geometric mean", statistics.geometric_mean), ("Worst", min)):
+        every, one = (summary(column) for column in zip(*ratios, strict=True))
+        print(f"| **{label}** | | | **{every:.1f}x** | | | **{one:.1f}x** |")
+
+
+if __name__ == "__main__":
+    main()
