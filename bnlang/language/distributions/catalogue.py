@@ -6,7 +6,7 @@ from importlib import import_module
 from bnlang.base.errors import did_you_mean, fault
 from bnlang.language.distributions import lists, outcomes, priors, tables
 from bnlang.language.distributions.family import Family
-from bnlang.language.formulas.states import constant_state, written_state
+from bnlang.language.formulas.states import unknown_word, written_state
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Call, Expression
 from bnlang.model.distributions.base import Distribution, Part
@@ -95,6 +95,4 @@ def _bare_state(value: Expression, family: Family) -> int | None:
             raise fault(f"{value.text} needs its arguments", value.span, f"write {value.text}(...)")
         if hint := did_you_mean(value.text, ["uniform"]):
             raise fault(f"there is no distribution '{value.text}'", value.span, hint)
-        if child.domain.is_bool and not did_you_mean(value.text, child.states):
-            return None
-    return constant_state(family.resolver, value, child)
+    return unknown_word(family.resolver, value, child)

@@ -35,7 +35,7 @@ def binomial(call: Call, family: Family) -> Part:
     def problem_at(at: tuple[int, ...]) -> Problem:
         count = int(n[at]) if n[at] not in counts and p[at] else min(set(range(len(counts) + 1)) - set(counts.tolist()))
         hint = f"its states are {listing(family.child.states)}"
-        return Problem(f"this binomial can give {count}, which is not a state of {family.child.name},", call.span, hint)
+        return Problem(f"this binomial can give {count}, which is not a state of {family.child.name}", call.span, hint)
 
     lowest, highest = np.where(q == 0, n, 0)[..., None], np.where(p == 0, 0, n)[..., None]
     possible = (counts >= lowest) & (counts <= highest)

@@ -68,12 +68,12 @@ class Family:
             except TooManyCases:
                 message, span, _ = problem_at(tuple(np.argwhere(faulty)[0]))
                 hint = "if that can never happen, say so with min, max or if: there are too many cases to prove it"
-                raise fault(f"{message}, unless the parents rule it out", span, hint) from None
+                raise fault(f"unless the parents rule it out, {message}", span, hint) from None
             if cell is not None:
                 message, span, advice = problem_at(cell)
                 when = self.spelt({slot: frozenset([state]) for slot, state in zip(inputs, cell, strict=True)})
-                when = " for some states of the parents" if min(inputs, default=0) < 0 else when and f" when {when}"
-                raise fault(message + when, span, advice)
+                when = "for some states of the parents, " if min(inputs, default=0) < 0 else when and f"when {when}, "
+                raise fault(when + message, span, advice)
 
     def require_value(self, grid: Grid) -> None:
         if flaw := grid.flaw:

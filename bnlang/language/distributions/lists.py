@@ -111,7 +111,7 @@ def row_of(terms: Sequence[Term], span: Span, family: Family) -> Part:
             return Problem(
                 f"a probability is between 0 and 1, but this gives {rows[cell][outside[cell]][0]:.10g}", span
             )
-        return Problem(f"the probabilities of {family.child.name} sum to {sums[cell]:.10g}, not 1,", span)
+        return Problem(f"the probabilities of {family.child.name} sum to {sums[cell]:.10g}, not 1", span)
 
     family.forbid(inputs, faulty, problem_at)
     return computed(inputs, np.where(faulty[..., None], 1.0, np.maximum(rows, 0)))

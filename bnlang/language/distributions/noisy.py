@@ -104,7 +104,8 @@ def _check_option(label: tree.Name, options: dict[str, Expression], call: Call, 
     word = label.text
     if word in options:
         raise fault(f"'{word}' is given twice", label.span)
-    if family.resolver.symbols.is_variable(word) and family.child.name != word and f'"{word}"' not in call.span.text:
+    namesake = family.resolver.symbols.variables.get(word)
+    if namesake and namesake.domain.is_bool and namesake is not family.child and f'"{word}"' not in call.span.text:
         hint = f'write "{word}" in quotes for the variable, or rename it'
         raise fault(f"{word} is both a variable and an option of {call.name.text}", label.span, hint)
 

@@ -23,10 +23,10 @@ def formula(expression: tree.Expression, family: Family) -> Part:
 
     def problem_at(cell: tuple[int, ...]) -> Problem:
         value = grid.values[cell]
-        shown = f"{value:.15g}" if child.domain.numbers is not None or child.domain.is_bool else "a value"
+        shown = f"{value:.15g}, which" if child.domain.numbers is not None or child.domain.is_bool else "a value that"
         is_chance = child.domain.is_bool and 0 < value < 1
         hint = "for a probability, write ~ in place of =" if is_chance else f"its states are {listing(child.states)}"
-        return Problem(f"{child.name} has no state for {shown}, which this gives", span, hint)
+        return Problem(f"this gives {shown} is not a state of {child.name}", span, hint)
 
     family.forbid(grid.inputs, outcome < 0, problem_at)
     return Part(grid.inputs, Function(np.asarray(np.maximum(outcome, 0)), family.size))

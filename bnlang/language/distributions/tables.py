@@ -26,13 +26,14 @@ _MOST_GAPS_SHOWN = 8
 
 
 def table(written: tree.TableText, family: Family, build: RowBuilder) -> Part:
-    entries = rows_of(written)
+    entries, syntax_problems = rows_of(written)
     rows = [row for row in entries if isinstance(row, Row)]
     keyword = Span(written.span.source, written.span.start, written.span.start + len("table"))
     if not entries:
         raise fault("this table has no rows", keyword)
-    _check_widths(rows, family)
-    errors: list[Error] = [Error()] * (len(rows) < len(entries))
+    if problems := _wrong_widths(rows, family):
+        raise Error(*syntax_problems, *problems)
+    errors = [Error(*syntax_problems)] if len(rows) < len(entries) else []
     patterns: list[Pattern] = []
     # While the patterns are in doubt, rows are checked only for mistakes that hold wherever they apply.
     reach: list[list[Pattern]] = [[] for _ in rows]
@@ -73,7 +74,7 @@ def _built(values: list[Expression], reach: list[list[Pattern]], family: Family,
     return each(built, range(len(values)))
 
 
-def _check_widths(rows: Sequence[Row], family: Family) -> None:
+def _wrong_widths(rows: Sequence[Row], family: Family) -> list[Problem]:
     names = [parent.variable.name for parent in family.given]
     wrong = [row.patterns for row in rows if row.patterns and len(row.patterns) != len(names)]
     problems = []
@@ -85,8 +86,7 @@ def _check_widths(rows: Sequence[Row], family: Family) -> None:
         if not names:
             hint = f"list the parents before the table, as in {family.child.name} | Parent ~ table {{ ... }}"
         problems.append(Problem(message, tree.joined(patterns[0].span, patterns[-1].span), hint))
-    if problems:
-        raise Error(*problems)
+    return problems
 
 
 def _pattern(row: Row, family: Family) -> Pattern:

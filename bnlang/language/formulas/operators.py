@@ -120,8 +120,9 @@ def _compared(resolver: Resolver, left: Expression, operator: str, right: Expres
         if not states.names_variable(resolver, left) and states.names_variable(resolver, right):
             left, right = right, left
         value = resolver.value(left)
-        if states.names_variable(resolver, left) and (parents := flattened(value)) and isinstance(parents[0], Parent):
-            return _applied(operator, [value, states.state_value(resolver, right, parents[0].variable, True)], span)
+        if states.names_variable(resolver, left):
+            variable = resolver.symbols.named(tree.name_of(left))[0]
+            return _applied(operator, [value, states.state_value(resolver, right, variable, compared=True)], span)
         return _applied(operator, [numeric(value, left.span), numeric(resolver.value(right), right.span)], span)
     sides = [numeric(resolver.value(side), side.span) for side in (left, right)]
     return _applied(_MIRRORED.get(operator, operator), sides[::-1] if operator in _MIRRORED else sides, span)
@@ -133,7 +134,7 @@ def _membership(resolver: Resolver, left: Expression, right: Expression, span: S
             "all", [_compared(resolver, left, ">=", bounds[0]), _compared(resolver, left, "<=", bounds[1])], span
         )
     if not isinstance(right, tree.StateSet):
-        raise fault("'in' takes a set of states", right.span, "write it as X in {a, b} or N in (1..3)")
+        raise fault("'in' takes a set of states", right.span, "write it as X in {a, b} or N in 1..3")
     return _applied("any", [_compared(resolver, left, "==", member) for member in unlabelled(right.items)], span)
 
 

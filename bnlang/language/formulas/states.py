@@ -6,11 +6,11 @@ A state is then held as its code: its number, 1 or 0 for a bool, and otherwise i
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
-from bnlang.base.errors import did_you_mean, fault, listing
+from bnlang.base.errors import closest, fault, listing
 from bnlang.base.source import Span
 from bnlang.language.formulas import operators
 from bnlang.language.formulas.exact import Exact
@@ -33,7 +33,7 @@ def codes_of(domain: Domain) -> Floats:
     return np.arange(float(len(domain))) if domain.numbers is None else domain.numbers
 
 
-def names_variable(resolver: Resolver, expression: Expression) -> bool:
+def names_variable(resolver: Resolver, expression: Expression) -> TypeGuard[tree.Reference]:
     name = expression.name if isinstance(expression, tree.Indexed) else expression
     return isinstance(name, Name) and resolver.symbols.is_variable(name.text)
 
@@ -65,19 +65,27 @@ def state_of_constant(value: Exact, variable: Variable, span: Span) -> int:
 
 def _leniently(resolver: Resolver, name: Name, variable: Variable) -> int:
     """As evidence is read: in any letter case, or as yes and no for a bool."""
-    found = variable.domain.find(name.text)
-    if found is not None:
-        return found
     if name.text in resolver.symbols.failed:
         raise resolver.symbols.not_a_variable(name)
     if tree.is_word(name, "_"):
         raise fault(f"'_' is not a state of {variable.name}", name.span, "write * for any state")
-    hint = did_you_mean(name.text, variable.states) or did_you_mean(name.text, resolver.symbols.declared)
-    raise fault(
-        f"'{name.text}' is not a state of {variable.name}",
-        name.span,
-        hint or f"its states are {listing(variable.states)}",
-    )
+    return variable.state_index(name.text, name.span)
+
+
+def unknown_word(resolver: Resolver, name: Name, variable: Variable) -> int:
+    """A word that is neither declared nor exactly a state, where both could stand.
+
+    A single letter is never read as true or false here: it is more likely a name that was not declared.
+    """
+    domain, symbols = variable.domain, resolver.symbols
+    found = domain.find(name.text)
+    if found is not None and (len(name.text) > 1 or domain.find(True) is None):
+        return found
+    takes_formulas = domain.is_bool or domain.numbers is not None
+    is_name = takes_formulas or closest(name.text, symbols.declared)
+    if found is not None or symbols.is_in_doubt(name.text) or (is_name and not closest(name.text, domain.states)):
+        raise symbols.not_a_variable(name)
+    return variable.state_index(name.text, name.span)
 
 
 def state_value(resolver: Resolver, expression: Expression, variable: Variable, compared: bool = False) -> Value:
@@ -91,7 +99,7 @@ def state_value(resolver: Resolver, expression: Expression, variable: Variable, 
     if found is not None and isinstance(expression, Name):
         _refuse_ambiguity(resolver, expression, variable)
     elif isinstance(expression, Name) and not resolver.knows(expression.text):
-        found = _leniently(resolver, expression, variable)
+        found = unknown_word(resolver, expression, variable)
     elif compared and found is None and tree.state_text(expression) and not isinstance(expression, Name):
         found = constant_state(resolver, expression, variable)
     if found is not None:

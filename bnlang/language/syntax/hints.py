@@ -46,6 +46,7 @@ _IN_A_STATEMENT = (
     (rf"^{_NAMES} *$", r": *(?:bool|real|\{|\d+ *\.\.)", "a declaration starts with 'var'"),
     (rf"^{_NAMES} *$", "->|<", "a link is written at the child: Child | Parent ~ ..."),
     (rf"^{_NAMES} *$", r"given\b", "write | before the parents"),
+    (r"^[^~=:]*\w$", r"[-.]\w", 'put a name with punctuation in quotes, as in "X-ray"'),
     (r"^network\b", "", 'put the title in quotes: network "My model"'),
     (rf"^(?:var|decision) +{_NAME} +$", r"\w+ *:", "put commas between names, and quotes around a name with spaces"),
     (r"^(?:var|decision)\b", "~", "declare the variable first, and give its distribution in a statement of its own"),
@@ -59,7 +60,6 @@ _IN_A_STATEMENT = (
     (r"~ *[\d.%/]+$", ",", "put probabilities in brackets, as in [0.3, 0.7]"),
     (r"~ *\w+ *$", r"\{", "a table starts with the word 'table'"),
     (rf"^{_NAMES} +$", rf"{_NAMES} *[~=]", "write | before the parents, or quotes around a name with spaces"),
-    (r"^[^~=]*\w$", r"[-.]\w", 'put a name with punctuation in quotes, as in "X-ray"'),
     (r"^[^~=]+$", "", "write Name ~ distribution, or Name = formula"),
 )
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from lark import UnexpectedToken
 
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, fault, raise_all
+from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, fault
 from bnlang.base.limits import MOST_NESTING
 from bnlang.base.source import Source, Span
 from bnlang.language.syntax.lexicon import lexicon, next_token
@@ -31,17 +31,18 @@ def syntax_of(source: Source) -> Syntax:
     return Syntax(driver.run(0, len(source.text)), driver.problems)
 
 
-def rows_of(table: TableText) -> tuple[Row | Broken, ...]:
-    """The table's rows, read now if they were left unread."""
+def rows_of(table: TableText) -> tuple[tuple[Row | Broken, ...], list[Problem]]:
+    """The table's rows, read now if they were left unread, and any syntax errors that this brings to light."""
     if table.rows is not None:
-        return table.rows
+        return table.rows, []
     driver = _Driver(table.span.source, skips_plain_tables=False)
     # The grammar reads whole statements, so the table gets a stand-in for its `X ~`.
     driver.feed(Token("NAME", "", table.span))
     driver.feed(Token(lexicon().literals["~"], "~", table.span))
     statements: Any = driver.run(table.span.start, table.span.end)
-    raise_all(driver.problems)
-    return rows_of(statements[0].value)
+    if isinstance(statements[0], Broken):
+        raise Error(*driver.problems)
+    return statements[0].value.rows, driver.problems
 
 
 class Block:

@@ -3,7 +3,7 @@
 from bnlang.language.syntax.tree import Chain, Expression, Prefixed, Token, joined
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in")
-_LEVELS = (("worth",), ("..",), ("or",), ("and",), COMPARISONS, ("+", "-"), ("*", "/"), ("^",))
+_LEVELS = (("worth",), ("or",), ("and",), COMPARISONS, ("..",), ("+", "-"), ("*", "/"), ("^",))
 _LEVEL_OF = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 _LOOSEST_AFTER_PREFIX = {"not": _LEVEL_OF["=="], "+": _LEVEL_OF["^"], "-": _LEVEL_OF["^"]}
 

@@ -1,0 +1,82 @@
+"""Tables read in bulk give what the general path gives: the same numbers, or the same message."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from tables_of import table
+
+import bnlang
+from bnlang.language.distributions import tables
+from bnlang.language.syntax import parser
+
+PARENTS = (["a", '"b c"', '"else"'], ["01", "-1", "1/3"], ["true", "false"])
+HEAD = "".join(f"var P{i} : {{{', '.join(states)}}}\nP{i} ~ uniform\n" for i, states in enumerate(PARENTS))
+KINDS = {
+    "bool": ("bool", "~", ["0.9", "1e-18", "0.999999999999999999", "1", "true", "[0.25, 0.75]", "[false: 1]"]),
+    "named": ('{x, "y z", 2}', "~", ["[0.1, .2, 7e-1]", "[0.33333,0.33333,0.33333]", '["y z": 0.4, 2: 0.6]', "x", "2"]),
+    "function": ('{x, "y z", 2}', "=", ["x", '"y z"', "2"]),
+}
+ODD = [
+    "",
+    "nan",
+    "1_0",
+    "-",
+    "+",
+    ",",
+    ":",
+    "->",
+    " ",
+    "\n",
+    "0",
+    "e",
+    ".",
+    '"',
+    "[",
+    "]",
+    "rest",
+    "#",
+    "%",
+    "\u0663",
+    "a",
+]
+
+
+def random_model(kind, rng):
+    domain, operator, tails = KINDS[kind]
+    rows = [f"  {', '.join(states)} -> {rng.choice(tails)}" for states in itertools.product(*PARENTS)]
+    rng.shuffle(rows)
+    rows[3] += "  # a comment, with -> and }\n"
+    return f"{HEAD}var Y : {domain}\nY | P0, P1, P2 {operator} table {{\n", "\n".join(rows), "\n}\n"
+
+
+def outcome(text):
+    try:
+        return np.asarray(table(text)).tobytes()
+    except bnlang.Error as error:
+        return str(error)
+
+
+def general_outcome(text, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(parser, "_SHORTEST_PLAIN_TABLE", 10**9)
+        return outcome(text)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_plain_rows_are_read_in_bulk(kind, monkeypatch):
+    text = "".join(random_model(kind, random.Random(0)))
+    expected = general_outcome(text, monkeypatch)
+    monkeypatch.delattr(tables, "table")
+    assert isinstance(expected, bytes) and outcome(text) == expected
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_both_paths_agree_on_damaged_rows(kind, monkeypatch):
+    rng = random.Random(kind)
+    for _ in range(100):
+        before, rows, after = random_model(kind, rng)
+        at = rng.randrange(len(rows))
+        text = before + rows[:at] + rng.choice(ODD) + rows[at + rng.randrange(3) :] + after
+        assert outcome(text) == general_outcome(text, monkeypatch), text
