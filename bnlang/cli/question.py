@@ -9,6 +9,7 @@ from bnlang.base.errors import Error, fault
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.cli.findings import read_findings
+from bnlang.inference.query import DEFAULT_MEMORY, METHODS
 from bnlang.model.network import Network
 
 
@@ -23,11 +24,9 @@ def declare_question(parser: ArgumentParser) -> None:
         "--evidence", metavar="FILE", action="append", default=[], help="findings, as a JSON object of names and values"
     )
     parser.add_argument("--do", metavar="NAME=STATE", help="set variables, cutting them off from causes", **findings)
+    parser.add_argument("--method", choices=METHODS, default="auto", help="how to compute (default: auto)")
     parser.add_argument(
-        "--method", choices=("auto", "enumerate", "exact"), default="auto", help="how to compute (default: auto)"
-    )
-    parser.add_argument(
-        "--memory", metavar="SIZE", type=_size, default="2GB", help="the most that a plan may use (default: 2GB)"
+        "--memory", metavar="SIZE", type=_size, default=DEFAULT_MEMORY, help="the most to use (default: %(default)s)"
     )
 
 
@@ -55,9 +54,9 @@ def _agreed(findings: Iterable[tuple[str, Any]], network: Network) -> dict[str, 
     values: dict[str, Any] = {}
     for name, value in findings:
         earlier = values.setdefault(name, value)
-        if earlier is not value:
-            variable = network.variable(name)
-            if variable.state_index(earlier) != variable.state_index(value):
+        if earlier is not value and earlier != value:
+            find = network.variable(name).domain.find
+            if find(value) is None or find(earlier) != find(value):
                 raise fault(f"{name} is given as both '{earlier}' and '{value}'")
     return values
 

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 
 from bnlang.base.errors import listing
 
+Value = str | list[str] | dict[str, float]
+"""What was found: a state, the states still possible, or their likelihoods."""
+
 # Controls, the marks that reorder text, and what XML cannot hold.
 _UNSHOWABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -56,8 +59,16 @@ def mean_and_sd(moments: Mapping[str, float]) -> str:
     return f"mean {mean:.{4 + int(min(extra, 8))}g}, sd {sd:.{4 if sd < 1e4 else 6}g}"
 
 
-def assignments(states: Mapping[str, str], most: int = 12) -> str:
-    return one_line(listing([f"{name} = {state}" for name, state in states.items()], most))
+def finding(value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return " or ".join(value)
+    return f"({listing([f'{state}: {likelihood:.4g}' for state, likelihood in value.items()], 6)})"
+
+
+def assignments(values: Mapping[str, Value], most: int = 12) -> str:
+    return one_line(listing([f"{name} = {finding(value)}" for name, value in values.items()], most))
 
 
 def counted(count: int, noun: str) -> str:

@@ -70,7 +70,7 @@ def test_noisy_or_links_carry_their_weights(svg):
 
 def test_determined_and_numeric_variables(svg):
     groups = svg(bnlang.load("dice"))
-    assert [len(outlines(groups[node])) for node in ("v0", "v1", "v2")] == [1, 1, 2]
+    assert ["determined" in texts(groups[node]) for node in ("v0", "v1", "v2")] == [False, False, True]
     assert "mean 3.5, sd 1.708" in texts(groups["v0"])
 
 

@@ -9,10 +9,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from bnlang.model.arrays import Floats
 from bnlang.views.diagram import markup
 from bnlang.views.diagram.markup import INK, MUTED, Palette, block, cell, table, words
-from bnlang.views.diagram.scene import Scene, gate
-from bnlang.views.wording import is_certain, mean_and_sd, percentage
+from bnlang.views.diagram.scene import Scene, gate, is_determined
+from bnlang.views.wording import finding, is_certain, mean_and_sd, percentage
 
 MOST_ROWS = 12
 BAR_LENGTH = 64
@@ -22,37 +23,42 @@ _HISTOGRAM_WIDTH, _HISTOGRAM_HEIGHT, _MOST_BINS = 160, 44, 40
 
 
 def palette_of(scene: Scene, name: str) -> Palette:
-    return markup.SET if name in scene.do else markup.OBSERVED if name in scene.given else markup.UNKNOWN
+    if name in scene.do:
+        return markup.SET
+    if name in scene.given:
+        return markup.OBSERVED
+    if is_determined(scene.network.nodes[name]):
+        return markup.DETERMINED
+    return markup.PLAIN if scene.answer is None else markup.UNKNOWN
 
 
-def plain_card(scene: Scene, name: str) -> str:
+def plain_card(scene: Scene, name: str, palette: Palette) -> str:
     rows = [cell(words(name, 11))]
-    if (state := scene.fixed_state(name)) is not None:
-        note = f"set to {state}" if name in scene.do else f"= {state}"
-        rows.append(cell(words(note, 10, palette_of(scene, name).accent, bold=True)))
+    if (value := scene.value(name)) is not None:
+        note = f"{'set to' if name in scene.do else '='} {finding(value)}"
+        rows.append(cell(words(note, 10, palette.accent, bold=True)))
     return table(*rows)
 
 
-def bars_card(scene: Scene, name: str, identifier: str) -> str:
-    palette, chances = palette_of(scene, name), scene.chances(name)
+def bars_card(scene: Scene, name: str, identifier: str, palette: Palette) -> str:
+    chances = scene.chances(name)
     numbers = scene.network.variables[name].domain.numbers
-    is_fixed = scene.fixed_state(name) is not None
     if len(chances) > MOST_ROWS and numbers is not None and not is_certain(chances):
         body = [cell(_histogram(chances, numbers, palette), colspan=3)]
     else:
         body = _state_rows(chances, identifier, palette)
     notes = [] if name in scene.do else [gate(scene.network.nodes[name])]
-    if scene.answer is not None and not is_fixed and name in scene.answer.moments:
-        notes.append(mean_and_sd(scene.answer.moments[name]))
+    if name in scene.moments:
+        notes.append(mean_and_sd(scene.moments[name]))
     footer = [cell(words(note, 9, MUTED, wrap=50), colspan=3, align="left", cellpadding=2) for note in notes if note]
     return table(_header(scene, name, palette), *body, *footer, cellpadding=1)
 
 
 def _header(scene: Scene, name: str, palette: Palette) -> str:
     cells = cell(words(name, 12, bold=True), align="left", balign="left")
-    if scene.fixed_state(name) is not None:
-        tag = words("set" if name in scene.do else "observed", 9, palette.accent)
-        cells += cell(width=8) + cell(tag, align="right")
+    if tag := palette.tag:
+        tag = tag if isinstance(scene.value(name), str | None) else f"partly {tag}"
+        cells += cell(width=8) + cell(words(tag, 9, palette.accent), align="right")
     return cell(table(cells), colspan=3, cellpadding=2)
 
 
@@ -87,7 +93,7 @@ def _row(state: str, chance: float, certain: bool, identifier: str, palette: Pal
     )
 
 
-def _histogram(chances: Mapping[str, float], numbers: np.ndarray, palette: Palette) -> str:
+def _histogram(chances: Mapping[str, float], numbers: Floats, palette: Palette) -> str:
     """States in rising order, with neighbours pooled so that the columns stay wide enough to see."""
     order = np.argsort(numbers)
     every_state = list(chances)

@@ -12,14 +12,14 @@ from bnlang.views.wording import assignments, from_log
 _MOST_WRITTEN_WEIGHTS = 80
 _MOST_DARK_LINKS = 2_000
 _GRAPH = {"fontname": FONT, "pad": "0.2", "labelloc": "t", "labeljust": "l", "outputorder": "edgesfirst"}
-_NODE = {"fontname": FONT, "shape": "box", "style": "rounded,filled", "width": "0.4", "height": "0.3"}
+_NODE = {"fontname": FONT, "shape": "box", "width": "0.4", "height": "0.3"}
 _EDGE = {"fontname": FONT, "arrowsize": "0.7", "penwidth": "1.1"}
 
 
 def dot_source(scene: Scene) -> str:
     network = scene.network
     placement = place(network, *_largest_node(scene))
-    spacing = {"nodesep": "0.3", "ranksep": "0.45"} if scene.answer is not None else {"nodesep": "0.18"}
+    spacing = {"nodesep": "0.18" if scene.answer is None else "0.3"}
     is_crowded = sum(len(node.parents) for node in network.nodes.values()) > _MOST_DARK_LINKS
     graph = graphviz.Digraph(
         "network",
@@ -71,13 +71,14 @@ def _node(scene: Scene, name: str, identifier: str) -> dict[str, str]:
     determined = is_determined(node) and name not in scene.do
     kind = "determined by its parents" if determined else gate(node)
     description = scene.network.variables[name].description
+    card = plain_card(scene, name, palette) if scene.answer is None else bars_card(scene, name, identifier, palette)
     return {
-        "label": f"<{plain_card(scene, name) if scene.answer is None else bars_card(scene, name, identifier)}>",
+        "label": f"<{card}>",
         "tooltip": tooltip(name + f": {description}" * bool(description) + f" ({kind})" * bool(kind)),
         "color": palette.border,
         "fillcolor": palette.fill,
-        "penwidth": "1" if palette is markup.UNKNOWN else "1.8",
-        "peripheries": "2" if determined else "1",
+        "penwidth": "1" if scene.value(name) is None else "1.8",
+        "style": "filled" if determined else "rounded,filled",
     }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bnlang.model.network import Network
 
 # dot's time grows with the nodes plus the layers that links cross, and far faster than linearly.
-_MOST_WORK_IN_FULL = 2_000
+_MOST_WORK_IN_FULL = 3_000
 _MOST_WORK_FOR_DOT = 25_000
 _LONGEST_SIDE = 400
 _BEST_ASPECT = 1.6
@@ -32,7 +32,10 @@ def place(network: Network, width: float, height: float) -> Placement:
     sideways = depth * (width + 50) / (breadth * (height + 20))
     # Causes above their effects is the custom, so sideways must fit a page clearly better.
     turn = abs(math.log(sideways / _BEST_ASPECT)) + 0.5 < abs(math.log(downward / _BEST_ASPECT))
-    return Placement({"rankdir": "LR" if turn else "TB"} | (_LOW_EFFORT if work > _MOST_WORK_IN_FULL else {}), {})
+    # Links between broad layers fan out widely, and merge into one stroke unless the layers stand well apart.
+    gap = min(max(breadth * (height if turn else width) / 72 / 14, 0.45), 4)
+    attributes = {"rankdir": "LR" if turn else "TB", "ranksep": f"{gap:.2f}"}
+    return Placement(attributes | (_LOW_EFFORT if work > _MOST_WORK_IN_FULL else {}), {})
 
 
 def _layers(network: Network) -> dict[str, int]:
@@ -59,7 +62,8 @@ def _folded(layer: dict[str, int], breadth: int, width: float, height: float) ->
     positions = {}
     for number, names in enumerate(columns):
         band, across = divmod(number, per_band)
-        x = (per_band - 1 - across if band % 2 else across) * width
+        # Return bands are set off by a column, so that a link round the bend passes behind no node.
+        x = (per_band - across if band % 2 else across) * width
         for row, name in enumerate(names):
             positions[name] = f"{x:.0f},{-(band * band_height + row * height):.0f}"
     return positions

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from bnlang.model.distributions.noisy import NoisyMax, NoisyOr
 from bnlang.model.distributions.staged import Staged
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network, Node
+from bnlang.views.wording import Value
 
 
 class Weight(NamedTuple):
@@ -28,17 +30,21 @@ class Scene:
     """A network and the states that are fixed in it. Without an `answer`, only the structure is shown."""
 
     network: Network
-    given: Mapping[str, str]
-    do: Mapping[str, str]
+    given: Mapping[str, Value]
+    do: Mapping[str, Value]
     answer: Answer | None = None
 
-    def fixed_state(self, name: str) -> str | None:
+    @cached_property
+    def moments(self) -> Mapping[str, Mapping[str, float]]:
+        return {} if self.answer is None else self.answer.moments
+
+    def value(self, name: str) -> Value | None:
         return self.do.get(name, self.given.get(name))
 
     def chances(self, name: str) -> Mapping[str, float]:
         if self.answer is not None and name in self.answer:
             return self.answer[name]
-        fixed = self.fixed_state(name)
+        fixed = self.value(name)
         return {state: float(state == fixed) for state in self.network.variables[name].states}
 
     def weights(self, name: str) -> dict[str, list[Weight]]:
