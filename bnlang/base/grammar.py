@@ -41,7 +41,8 @@ def syntax_problem(
         start = error.token.start_pos or 0
         span = Span(source, start, start + len(error.token))
     elif isinstance(error, UnexpectedCharacters):
-        span = Span(source, error.pos_in_stream, error.pos_in_stream + 1)
+        start = error.pos_in_stream or 0
+        span = Span(source, start, start + 1)
     else:
         span = Span(source, len(text.rstrip()), len(text.rstrip()))
     accepted = (

@@ -57,6 +57,8 @@ class Symbols:
                 raise fault(f"{name.text} is not an array, so it takes no index", reference.span)
             raise self.not_a_variable(name)
         shape, elements = self.arrays[name.text]
+        if len(shape) == len(indices) == 1 and 1 <= indices[0].start < indices[0].stop <= shape[0] + 1:
+            return elements[indices[0].start - 1 : indices[0].stop - 1]
         return [elements[position] for position in positions(reference, indices, shape)]
 
     def not_a_variable(self, name: Name) -> Error:

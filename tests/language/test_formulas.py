@@ -127,7 +127,7 @@ def test_named_states_are_matched_by_name():
             lambda x: x.sum(0).clip(0, 5),
         ),
         (300, "0..1", "= max(X) - min(X)", lambda x: x.any(0) & ~x.all(0)),
-        (300, "0..299", "= if any(X) then sum(X) - 1 else 0", lambda x: (x.sum(0) - 1).clip(0)),
+        (1000, "0..999", "= if any(X) then sum(X) - 1 else 0", lambda x: (x.sum(0) - 1).clip(0)),
         (300, "0..300", "= sum(X) + sum(not X) - sum(X[1..100])", lambda x: 300 - x[:100].sum(0)),
     ],
     ids=["count", "nested", "long-or", "long-sum", "spread", "guarded", "shared-parents"],

@@ -18,35 +18,21 @@ KINDS = {
     "named": ('{x, "y z", 2}', "~", ["[0.1, .2, 7e-1]", "[0.33333,0.33333,0.33333]", '["y z": 0.4, 2: 0.6]', "x", "2"]),
     "function": ('{x, "y z", 2}', "=", ["x", '"y z"', "2"]),
 }
-ODD = [
-    "",
-    "nan",
-    "1_0",
-    "-",
-    "+",
-    ",",
-    ":",
-    "->",
-    " ",
-    "\n",
-    "0",
-    "e",
-    ".",
-    '"',
-    "[",
-    "]",
-    "rest",
-    "#",
-    "%",
-    "\u0663",
-    "a",
-]
+ODD = ["", "nan", "1_0", "->", "rest", *'-+,:;* \n0e."[]#%\u0663a']
+
+
+@pytest.fixture(autouse=True)
+def every_text_is_long(monkeypatch):
+    monkeypatch.setattr(parser, "_LONG_TEXT", 0)
 
 
 def random_model(kind, rng):
     domain, operator, tails = KINDS[kind]
     rows = [f"  {', '.join(states)} -> {rng.choice(tails)}" for states in itertools.product(*PARENTS)]
     rng.shuffle(rows)
+    if rng.random() < 0.5:
+        rows = [row for row in rows if not row.startswith(('  "b c", -1', "  a, -1"))]
+        rows.append(f"a, *, * -> {rng.choice(tails)}; else -> {rng.choice(tails)}")
     rows[3] += "  # a comment, with -> and }\n"
     return f"{HEAD}var Y : {domain}\nY | P0, P1, P2 {operator} table {{\n", "\n".join(rows), "\n}\n"
 
@@ -60,13 +46,14 @@ def outcome(text):
 
 def general_outcome(text, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(parser, "_SHORTEST_PLAIN_TABLE", 10**9)
+        patch.setattr(parser, "_LONG_TEXT", 10**9)
         return outcome(text)
 
 
+@pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("kind", KINDS)
-def test_plain_rows_are_read_in_bulk(kind, monkeypatch):
-    text = "".join(random_model(kind, random.Random(0)))
+def test_plain_rows_are_read_in_bulk(kind, seed, monkeypatch):
+    text = "".join(random_model(kind, random.Random(seed)))
     expected = general_outcome(text, monkeypatch)
     monkeypatch.delattr(tables, "table")
     assert isinstance(expected, bytes) and outcome(text) == expected

@@ -14,9 +14,11 @@ from bnlang.language.spelling import spell_name, spell_state
 from bnlang.language.syntax.parser import rows_of, syntax_of
 
 PAIR = "var A, Y : bool\nA ~ 0.5\n"
+KEYWORDS = "if then else and or not in for var const table observe network loss decision worth bool real"
+LOOKALIKES = "rest uniform true leak order sum beta 01 -1 +1 1/3 1/0 1e999 1. .5 5% 1st 1..2 _ * ? Rain[3] x-ray"
 AWKWARD = [
-    *"if then else and or not in for var const table observe network loss decision worth bool real".split(),
-    *"rest uniform true leak order sum beta 01 -1 +1 1/3 1/0 1e999 1. .5 5% 1st 1..2 _ * ? Rain[3] x-ray".split(),
+    *KEYWORDS.split(),
+    *LOOKALIKES.split(),
     *[
         "caf\u00e9",
         "cafe\u0301",
@@ -110,7 +112,7 @@ def test_the_order_of_statements_is_free():
 
 def test_spans_are_exact():
     rows = ["true  -> (0.5 + 0.1)", "false -> [0.3, rest] worth 2"]
-    statement = f"Y | A ~ table {{ # {'long ' * 50}\n  {rows[0]} # note\n  {rows[1]}\n}}"
+    statement = f"Y | A ~ table {{ # {'long ' * 5000}\n  {rows[0]} # note\n  {rows[1]}\n}}"
     network = bnlang.parse(f"{PAIR}  {statement}  # after\n")
     assert (network.nodes["Y"].span.text, network.variables["Y"].span.text) == (statement, "Y")
     assert [row.span.text for row in rows_of(syntax_of(network.source).statements[-1].value)[0]] == rows

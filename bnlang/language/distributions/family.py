@@ -66,9 +66,11 @@ class Family:
             try:
                 cell = reachable_cell(inputs, faulty, region, self.grids.stages)
             except TooManyCases:
-                message, span, _ = problem_at(tuple(np.argwhere(faulty)[0]))
-                hint = "if that can never happen, say so with min, max or if: there are too many cases to prove it"
-                raise fault(f"unless the parents rule it out, {message}", span, hint) from None
+                span = problem_at(tuple(np.argwhere(faulty)[0])).span
+                hint = "keep it in range with min or max, as in min(1, ...)"
+                raise fault(
+                    "there are too many cases to prove that this always has a valid value", span, hint
+                ) from None
             if cell is not None:
                 message, span, advice = problem_at(cell)
                 when = self.spelt({slot: frozenset([state]) for slot, state in zip(inputs, cell, strict=True)})

@@ -1,4 +1,4 @@
-"""A long table of plain rows, as converted files hold, read in bulk without a token for each number.
+"""A table of plain rows, as converted files hold, read in bulk without a token for each number.
 
 This path never reports a mistake. Anything odd goes back to `tables.py`, which gives the same numbers or the message.
 """
@@ -6,11 +6,13 @@ This path never reports a mistake. Anything odd goes back to `tables.py`, which 
 import math
 import re
 from decimal import Context, Decimal
+from functools import lru_cache
 from itertools import repeat
 
 import numpy as np
 
 from bnlang.base.errors import Error
+from bnlang.base.limits import MOST_TABLE_ENTRIES
 from bnlang.language.distributions.family import Family
 from bnlang.language.spelling import quoted, spell_state
 from bnlang.language.syntax.tree import TableText
@@ -22,6 +24,9 @@ from bnlang.model.rows import WRITTEN_TOLERANCE, normalised
 from bnlang.model.variable import Domain
 
 _NUMBER_CHARACTERS = b"0123456789.eE+-, "
+# A table with more combinations than this for each row is better kept as patterns.
+_MOST_FOR_EACH_ROW = 64
+_ANY = -1
 _EXACT = Context(prec=400)
 
 
@@ -32,28 +37,39 @@ class _Spellings(dict[str, int]):
         self.domain = domain
 
     def __missing__(self, text: str) -> int:
-        word = text.strip()
-        state = word.strip('"')
-        if word != spell_state(state) and word != quoted(state):
-            raise KeyError(text)
-        self[text] = self.domain.index[state]
+        self[text] = self.domain.index[_state_spelt(text.strip())]
         return self[text]
 
 
+class _Patterns(_Spellings):
+    def __missing__(self, text: str) -> int:
+        return self.setdefault(text, _ANY) if text.strip() == "*" else super().__missing__(text)
+
+
+@lru_cache(maxsize=4096)
+def _state_spelt(word: str) -> str:
+    state = word.strip('"')
+    if word != spell_state(state) and word != quoted(state):
+        raise KeyError(word)
+    return state
+
+
 def plain_table(written: TableText, family: Family, is_function: bool) -> Part | None:
-    """The table, if it has exactly one plain row for each combination of parent states."""
+    """The table, if it has only plain rows, no gap and no row that cannot match."""
     sizes, text = family.given_sizes, written.span.text
     body = text[text.index("{") + 1 : -1]
     if "#" in body:
         body = re.sub(r'("(?:[^"\\\n]|\\.)*+")|#.*', r"\1", body)
-    rows = [line.partition("->") for line in body.split("\n") if line and not line.isspace()]
-    if len(rows) != math.prod(sizes) or not 0 < len(sizes) < 32:
+    rows = [line.partition("->") for line in body.replace(";", "\n").split("\n") if line and not line.isspace()]
+    combinations = math.prod(sizes)
+    entries = combinations * family.size
+    if not (0 < len(sizes) < 32 and combinations <= _MOST_FOR_EACH_ROW * len(rows) and entries <= MOST_TABLE_ENTRIES):
         return None
-    family.resolver.symbols.budget.spend("computed entries", len(rows) * family.size, written.span)
+    family.resolver.symbols.budget.spend("computed entries", entries, written.span)
     heads, _, tails = zip(*rows, strict=True)
     inputs, states = tuple(range(len(sizes))), _Spellings(family.child.domain)
     try:
-        order = _order(heads, family)
+        order = _order(list(heads), family)
         if is_function:
             return Part(inputs, Function(np.array([states[tail] for tail in tails])[order].reshape(sizes), family.size))
         number_of_tail = {tail: number for number, tail in enumerate(dict.fromkeys(tails))}
@@ -64,20 +80,28 @@ def plain_table(written: TableText, family: Family, is_function: bool) -> Part |
     return Part(inputs, Table(distinct[chosen].reshape(*sizes, family.size)))
 
 
-def _order(heads: tuple[str, ...], family: Family) -> Ints:
-    """The row of each combination of parent states."""
-    count = len(family.given)
+def _order(heads: list[str], family: Family) -> Ints:
+    """The first row that matches each combination of parent states."""
+    sizes, count = family.given_sizes, len(family.given)
+    if heads[-1].strip() == "else":
+        heads[-1] = ",".join("*" * count)
     if set(map(str.count, heads, repeat(","))) != {count - 1}:
         raise ValueError
     words = ",".join(heads).split(",")
-    cells = np.zeros(len(heads), np.intp)
-    for slot, variable in enumerate(parent.variable for parent in family.given):
-        states = map(_Spellings(variable.domain).__getitem__, words[slot::count])
-        cells = cells * len(variable.domain) + np.fromiter(states, np.intp, len(heads))
-    order = np.argsort(cells)
-    if (cells[order] != np.arange(len(heads))).any():
+    patterns = np.empty((count, len(heads)), np.intp)
+    for parent in family.given:
+        states = map(_Patterns(parent.variable.domain).__getitem__, words[parent.slot :: count])
+        patterns[parent.slot] = np.fromiter(states, np.intp, len(heads))
+    is_wild = (patterns == _ANY).any(axis=0)
+    order = np.full(sizes, len(heads))
+    order[tuple(patterns[:, ~is_wild])] = np.flatnonzero(~is_wild)
+    for row in np.flatnonzero(is_wild).tolist():
+        cells = tuple(slice(None) if state == _ANY else state for state in patterns[:, row].tolist())
+        order[cells] = np.minimum(order[cells], row)
+    *matches, gaps = np.bincount(order.ravel(), minlength=len(heads) + 1).tolist()
+    if gaps or not all(matches):
         raise ValueError
-    return order
+    return order.ravel()
 
 
 def _probabilities(tails: list[str], states: _Spellings) -> Floats:

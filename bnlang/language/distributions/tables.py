@@ -10,7 +10,7 @@ from bnlang.base.source import Span
 from bnlang.language.distributions.family import Family, numbered
 from bnlang.language.formulas.operators import live_branches, unlabelled
 from bnlang.language.formulas.resolver import single
-from bnlang.language.formulas.states import constant_state, names_variable
+from bnlang.language.formulas.states import constant_state, variable_in
 from bnlang.language.mistakes import counted, each
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.parser import rows_of
@@ -107,7 +107,7 @@ def _states(written: Expression, variable: Variable, family: Family) -> frozense
             raise fault(f"the states of {variable.name} are not numbers", written.span, "list them, as in {a, b}")
         low, high = (float(family.resolver.number(bound)) for bound in bounds)
         return frozenset(np.flatnonzero((numbers >= low) & (numbers <= high)).tolist())
-    if (sides := tree.pair(written, "==")) and names_variable(family.resolver, sides[0]):
+    if (sides := tree.pair(written, "==")) and variable_in(family.resolver, sides[0]):
         raise fault("a row lists only states, in the order of the parents", written.span, f"write {sides[1].span.text}")
     return frozenset([constant_state(family.resolver, written, variable)])
 

@@ -42,7 +42,7 @@ def folded(name: str, operands: Sequence[Exact]) -> Exact | None:
 def _tidy(number: Exact) -> Exact:
     if number.denominator.bit_length() > _MOST_BITS:
         number = Fraction(_decimal(number))
-    if number.numerator.bit_length() > 1000 and abs(number) > _LARGEST:
+    if number.numerator.bit_length() > 1000 and not -_LARGEST <= number <= _LARGEST:
         raise OverflowError
     return number.numerator if not isinstance(number, int) and number.denominator == 1 else number
 
@@ -52,7 +52,7 @@ def _decimal(number: Exact) -> Decimal:
 
 
 def _power(base: Exact, exponent: Exact) -> Exact:
-    bits = max(base.numerator.bit_length(), base.denominator.bit_length()) * abs(exponent)
+    bits = max(base.numerator.bit_length(), base.denominator.bit_length()) * abs(exponent.numerator)
     if exponent.denominator == 1 and bits <= _MOST_BITS:
         return Fraction(base) ** exponent.numerator
     return Fraction(_DECIMALS.power(_decimal(base), _decimal(exponent)))
@@ -68,7 +68,7 @@ def _logistic(number: Exact) -> Fraction:
 
 def _same(a: Exact, b: Exact) -> bool:
     """Equal, but for the rounding of a logarithm or a root."""
-    return a == b or (a.denominator * b.denominator > 1 and abs(a - b) <= abs(a) * _ROUNDING)
+    return a == b or (a.denominator * b.denominator > 1 and max(a - b, b - a) <= max(a, -a) * _ROUNDING)
 
 
 _REDUCTIONS: dict[str, Callable[[Exact, Exact], Exact]] = {

@@ -143,7 +143,7 @@ def _distinct(values: Floats) -> Floats:
     """In rising order and NaN last, with those that differ only by rounding taken as one."""
     ordered = np.sort(values, axis=None)
     ordered = ordered[np.append(True, (ordered[1:] != ordered[:-1]) & ~np.isnan(ordered[:-1]))]
-    return ordered[np.append(True, ~same(ordered[1:], ordered[:-1]))]
+    return np.compress(np.append(True, ~same(ordered[1:], ordered[:-1])), ordered)
 
 
 def _positions(values: Floats, distinct: Floats) -> Ints:

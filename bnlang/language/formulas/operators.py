@@ -86,7 +86,7 @@ def chain(resolver: Resolver, expression: tree.Chain) -> Value:
         return _applied("all", [_compared(resolver, *link) for link in links], span)
     values = [resolver.value(operand) for operand in operands]
     if len(values) == 2 and type(values[0]) is type(values[1]) is int and operators[0] in "+-":
-        return values[0] + values[1] if operators[0] == "+" else values[0] - values[1]  # type: ignore[operator]
+        return values[0] + values[1] if operators[0] == "+" else values[0] - values[1]
     values = [numeric(value, operand.span) for value, operand in zip(values, operands, strict=True)]
     if operators[0] == "^":
         power = values.pop()
@@ -117,11 +117,10 @@ def _compared(resolver: Resolver, left: Expression, operator: str, right: Expres
     if operator == "in":
         return _membership(resolver, left, right, span)
     if operator in ("==", "!="):
-        if not states.names_variable(resolver, left) and states.names_variable(resolver, right):
+        if not states.variable_in(resolver, left) and states.variable_in(resolver, right):
             left, right = right, left
         value = resolver.value(left)
-        if states.names_variable(resolver, left):
-            variable = resolver.symbols.named(tree.name_of(left))[0]
+        if variable := states.variable_in(resolver, left):
             return _applied(operator, [value, states.state_value(resolver, right, variable, compared=True)], span)
         return _applied(operator, [numeric(value, left.span), numeric(resolver.value(right), right.span)], span)
     sides = [numeric(resolver.value(side), side.span) for side in (left, right)]
@@ -140,7 +139,8 @@ def _membership(resolver: Resolver, left: Expression, right: Expression, span: S
 
 def live_branches(resolver: Resolver, expression: tree.Conditional) -> tuple[list[Value], list[Expression]]:
     """The conditions and results that are left once constant conditions are settled."""
-    conditions, results = [], []
+    conditions: list[Value] = []
+    results: list[Expression] = []
     for written, result in zip(expression.conditions, expression.results, strict=False):
         condition = truth(resolver.value(written), written.span)
         if condition is True:

@@ -44,8 +44,27 @@ def reachable_cell(
             needed.update(reads)
             cells = np.argwhere(np.ones(function.outcome.shape, bool))
             relations.append(_Relation((*reads, slot), np.column_stack([cells, function.outcome.ravel()])))
-    found = reduce(_joined, _eliminated(relations, needed - set(inputs)), _Relation(inputs, np.argwhere(faulty)))
+    target, *relations = _pruned([_Relation(inputs, np.argwhere(faulty)), *relations])
+    if not all(len(relation.rows) for relation in (target, *relations)):
+        return None
+    found = reduce(_joined, _eliminated(relations, needed - set(inputs)), target)
     return tuple(found.columns(inputs)[0].tolist()) if len(found.rows) else None
+
+
+def _pruned(relations: list[_Relation]) -> list[_Relation]:
+    """Drop the rows with a state that another relation rules out, sweeping down the stages and back up.
+
+    A sum of 0 fixes every part of that sum, so this alone settles most guards, such as `if any(X) then 1 / sum(X)`.
+    """
+    states: dict[int, Ints] = {}
+    for at in (*range(len(relations)), *reversed(range(len(relations)))):
+        slots, rows = relations[at]
+        for column, slot in enumerate(slots):
+            if slot in states:
+                rows = rows[np.isin(rows[:, column], states[slot])]
+        states |= {slot: np.flatnonzero(np.bincount(rows[:, column])) for column, slot in enumerate(slots)}
+        relations[at] = _Relation(slots, rows)
+    return relations
 
 
 def _eliminated(relations: list[_Relation], slots: set[int]) -> list[_Relation]:
@@ -68,7 +87,7 @@ def _eliminated(relations: list[_Relation], slots: set[int]) -> list[_Relation]:
             heapq.heappush(queue, (cost(slot), slot))
             continue
         numbers = holders.pop(slot)
-        whole = reduce(_joined, [live.pop(number) for number in numbers])
+        whole = reduce(_joined, sorted(map(live.pop, numbers), key=lambda relation: len(relation.rows)))
         kept = tuple(other for other in whole.slots if other != slot)
         rows = whole.columns(kept)
         live[min(numbers)] = _Relation(kept, rows[np.unique(_keys(rows), return_index=True)[1]])
@@ -82,7 +101,7 @@ def _keys(rows: Ints) -> Ints:
     sizes = (rows.max(axis=0, initial=0) + 1).tolist()
     if math.prod(sizes) >= 2**62:
         raise TooManyCases
-    return rows @ np.cumprod([1, *sizes])[:-1]
+    return np.asarray(rows @ np.cumprod([1, *sizes])[:-1])
 
 
 def _joined(left: _Relation, right: _Relation) -> _Relation:

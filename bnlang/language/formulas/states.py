@@ -6,7 +6,7 @@ A state is then held as its code: its number, 1 or 0 for a bool, and otherwise i
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -33,9 +33,12 @@ def codes_of(domain: Domain) -> Floats:
     return np.arange(float(len(domain))) if domain.numbers is None else domain.numbers
 
 
-def names_variable(resolver: Resolver, expression: Expression) -> TypeGuard[tree.Reference]:
+def variable_in(resolver: Resolver, expression: Expression) -> Variable | None:
+    """The variable that the expression is a reference to; for an array, its first element."""
     name = expression.name if isinstance(expression, tree.Indexed) else expression
-    return isinstance(name, Name) and resolver.symbols.is_variable(name.text)
+    if isinstance(name, Name) and resolver.symbols.is_variable(name.text):
+        return resolver.symbols.named(name)[0]
+    return None
 
 
 def written_state(expression: Expression, variable: Variable) -> int | None:
@@ -49,9 +52,7 @@ def constant_state(resolver: Resolver, expression: Expression, variable: Variabl
     found = written_state(expression, variable)
     if found is not None:
         return found
-    if isinstance(expression, Name) and not (
-        resolver.knows(expression.text) and not names_variable(resolver, expression)
-    ):
+    if isinstance(expression, Name) and not (resolver.knows(expression.text) and not variable_in(resolver, expression)):
         return _leniently(resolver, expression, variable)
     value = resolver.term(expression)
     if not is_constant(value):

@@ -97,7 +97,7 @@ def complement(term: Term, span: Span) -> Term:
             return Apply("negate", (Apply("expm1", (first,), span),), span)
         if term.name == "^" and is_constant(first) and 0.999 < first < 1:
             return complement(Apply("exp", (apply("product", [apply("log", [first], span), last], span),), span), span)
-        if term.name == "sum" and is_constant(first) and abs(first - 1) < 1e-3:
+        if term.name == "sum" and is_constant(first) and 0.999 < first < 1.001:
             return apply("sum", [1 - first, *(apply("negate", [other], span) for other in term.operands[1:])], span)
     # Left unflattened, so that the term is worked out once for itself and its complement.
     return Apply("sum", (1, Apply("negate", (term,), span)), span)

@@ -12,8 +12,9 @@ from bnlang.language.syntax.lexicon import lexicon, next_token
 from bnlang.language.syntax.tree import Broken, Row, Statement, TableText, Token
 
 _BRACKETS = frozenset("()[]{}")
-_SHORTEST_PLAIN_TABLE = 200
-_PLAIN_BODY = r'\s*\{(?:[^"#{}()*?;~|=]+|"(?:[^"\\\n]|\\.)*+"|#.*)*+\}'
+# In a text this long, tables of plain rows are left unread, to be split in bulk.
+_LONG_TEXT = 5000
+_PLAIN_BODY = re.compile(r'\s*\{(?:[^"#{}()?~|=]+|"(?:[^"\\\n]|\\.)*+"|#.*)*+\}')
 # What shows that a word such as `loss` or `table` is being used as a name.
 _AFTER_A_NAME = re.compile(r"[ \t]*(?:[~|=,:\])}]|->)")
 _LEADING_OPERATOR = re.compile(r"[ \t]*(?:(?:then|else|and|or)\b(?![ \t]*(?:[~|=,]|->))|\+ |~|->)")
@@ -27,7 +28,7 @@ class Syntax(NamedTuple):
 
 
 def syntax_of(source: Source) -> Syntax:
-    driver = _Driver(source)
+    driver = _Driver(source, skips_plain_tables=len(source.text) >= _LONG_TEXT)
     return Syntax(driver.run(0, len(source.text)), driver.problems)
 
 
@@ -59,11 +60,12 @@ class Block:
 
 
 class _Driver:
-    def __init__(self, source: Source, skips_plain_tables: bool = True) -> None:
+    def __init__(self, source: Source, skips_plain_tables: bool) -> None:
         self.source = source
         self.skips_plain_tables = skips_plain_tables
         self.problems: list[Problem] = []
-        self.interactive = lexicon().parser.parse_interactive("")
+        # Typed as Any because Lark asks only for a `type` of each token, and ours are lighter than its own.
+        self.interactive: Any = lexicon().parser.parse_interactive("")
         self.state = self.interactive.parser_state
         self.feed = self.state.feed_token
         self.blocks = [Block(None, False, 0, 1)]
@@ -111,8 +113,8 @@ class _Driver:
         if not self._accepts("NAME"):
             return token
         if token.text == "table" and self._accepts(token.type):
-            body = self.skips_plain_tables and re.compile(_PLAIN_BODY).match(text, end)
-            if body and body.end() - end >= _SHORTEST_PLAIN_TABLE:
+            body = self.skips_plain_tables and _PLAIN_BODY.match(text, end)
+            if body:
                 return Token("PLAIN_TABLE", "", Span(self.source, start, body.end()))
             is_keyword = self._next_text(end) == "{"
         else:
@@ -165,7 +167,7 @@ class _Driver:
 
     def _finish(self, token: Token) -> tuple[Statement, ...]:
         if len(self.blocks) > 1:
-            raise UnexpectedToken(token, set())
+            raise UnexpectedToken(token, set())  # type: ignore[no-untyped-call]
         statements: tuple[Statement, ...] = self.feed(token, True)
         return statements
 

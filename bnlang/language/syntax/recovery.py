@@ -110,7 +110,9 @@ def _wanted(accepted: set[str], block: Block) -> str:
         return "a name"
     # LALR merges all that may follow a value anywhere, so what is open decides which of those fit here.
     closer = _CLOSER[block.brackets[-1].text] if block.brackets else ""
-    if "OPERATOR" in accepted or accepted & {"RPAR", "RSQB", "RBRACE"}:
-        return f"',' or '{closer}'" if closer else "" if "OPERATOR" in accepted else "the end of the line"
+    if accepted & {"RPAR", "RSQB", "RBRACE"}:
+        if closer:
+            return f"',' or '{closer}'"
+        return "" if "OPERATOR" in accepted else "the end of the line"
     words = {terminal: f"'{text}'" for text, terminal in lexicon().literals.items()} | {"STRING": "a quoted text"}
     return alternatives(words.get(terminal, "") for terminal in accepted)

@@ -123,7 +123,7 @@ class Row:
 
 @record
 class TableText:
-    """`table {...}`. A long table of plain rows is left unread, with None for `rows`: `parser.rows_of` gives them."""
+    """`table {...}`. In a long text, plain rows are left unread and `rows` is None: `parser.rows_of` gives them."""
 
     rows: tuple[Row | Broken, ...] | None
     span: Span
