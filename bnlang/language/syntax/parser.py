@@ -66,8 +66,8 @@ class _Driver:
         self.problems: list[Problem] = []
         # Typed as Any because Lark asks only for a `type` of each token, and ours are lighter than its own.
         self.interactive: Any = lexicon().parser.parse_interactive("")
-        self.state = self.interactive.parser_state
-        self.feed = self.state.feed_token
+        self.state: Any = self.interactive.parser_state
+        self.feed: Any = self.state.feed_token
         self.blocks = [Block(None, False, 0, 1)]
 
     def run(self, position: int, end: int) -> tuple[Statement, ...]:
