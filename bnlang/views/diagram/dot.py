@@ -10,22 +10,21 @@ from bnlang.views.diagram.scene import Scene, Weight, gate, is_determined, spelt
 from bnlang.views.wording import assignments, from_log
 
 _MOST_WRITTEN_WEIGHTS = 80
-_MOST_DARK_LINKS = 2_000
 _GRAPH = {"fontname": FONT, "pad": "0.2", "labelloc": "t", "labeljust": "l", "outputorder": "edgesfirst"}
 _NODE = {"fontname": FONT, "shape": "box", "width": "0.4", "height": "0.3"}
-_EDGE = {"fontname": FONT, "arrowsize": "0.7", "penwidth": "1.1"}
+_EDGE = {"fontname": FONT, "arrowsize": "0.7", "penwidth": "1.1", "color": LINE}
+_LIGHT_EDGE = {"arrowsize": "0.5", "penwidth": "0.6", "color": f"{LINE}a0"}
 
 
 def dot_source(scene: Scene) -> str:
     network = scene.network
     placement = place(network, *_largest_node(scene))
     spacing = {"nodesep": "0.18" if scene.answer is None else "0.3"}
-    is_crowded = sum(len(node.parents) for node in network.nodes.values()) > _MOST_DARK_LINKS
     graph = graphviz.Digraph(
         "network",
         graph_attr=_GRAPH | spacing | placement.attributes | _caption(scene),
         node_attr=_NODE | {"margin": "0.1,0.06"},
-        edge_attr=_EDGE | {"color": markup.FAINT if is_crowded else LINE},
+        edge_attr=_EDGE | (_LIGHT_EDGE if placement.is_crowded else {}),
     )
     id_of = {name: f"v{index}" for index, name in enumerate(network.variables)}
     for name, identifier in id_of.items():

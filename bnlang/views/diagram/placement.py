@@ -10,15 +10,20 @@ from bnlang.model.network import Network
 _MOST_WORK_IN_FULL = 3_000
 _MOST_WORK_FOR_DOT = 25_000
 _LONGEST_SIDE = 400
+_MOST_DARK_LINKS_PER_LAYER = 50
 _BEST_ASPECT = 1.6
 _LOW_EFFORT = {"mclimit": "0.1", "nslimit": "0.3", "nslimit1": "1", "splines": "line"}
 
 
 class Placement(NamedTuple):
-    """Graph attributes and, where Graphviz is not to choose them, positions in points."""
+    """Graph attributes and, where Graphviz is not to choose them, positions in points.
+
+    `is_crowded` says that there are so many links that they should be straight and light.
+    """
 
     attributes: dict[str, str]
     positions: dict[str, str]
+    is_crowded: bool
 
 
 def place(network: Network, width: float, height: float) -> Placement:
@@ -26,16 +31,23 @@ def place(network: Network, width: float, height: float) -> Placement:
     layer = _layers(network)
     depth, breadth = max(layer.values(), default=0) + 1, max(Counter(layer.values()).values(), default=1)
     work = len(layer) + sum(layer[name] - layer[p] for name, node in network.nodes.items() for p in node.parents)
+    links = sum(len(node.parents) for node in network.nodes.values())
+    is_crowded = links / depth > _MOST_DARK_LINKS_PER_LAYER
     if work > _MOST_WORK_FOR_DOT or max(depth, breadth) > _LONGEST_SIDE:
-        return Placement({"layout": "nop", "splines": "line"}, _folded(layer, breadth, width + 40, height + 16))
+        positions = _folded(layer, breadth, width + 40, height + 16)
+        return Placement({"layout": "nop", "splines": "line"}, positions, is_crowded)
     downward = breadth * (width + 20) / (depth * (height + 40))
     sideways = depth * (width + 50) / (breadth * (height + 20))
     # Causes above their effects is the custom, so sideways must fit a page clearly better.
     turn = abs(math.log(sideways / _BEST_ASPECT)) + 0.5 < abs(math.log(downward / _BEST_ASPECT))
     # Links between broad layers fan out widely, and merge into one stroke unless the layers stand well apart.
-    gap = min(max(breadth * (height if turn else width) / 72 / 14, 0.45), 4)
-    attributes = {"rankdir": "LR" if turn else "TB", "ranksep": f"{gap:.2f}"}
-    return Placement(attributes | (_LOW_EFFORT if work > _MOST_WORK_IN_FULL else {}), {})
+    gap = min(max(breadth * (height if turn else width) / 72 / 14, 0.4 + links / depth / 40, 0.45), 4)
+    attributes = {
+        "rankdir": "LR" if turn else "TB",
+        "ranksep": f"{gap:.2f}",
+        "splines": "line" if is_crowded else "true",
+    }
+    return Placement(attributes | (_LOW_EFFORT if work > _MOST_WORK_IN_FULL else {}), {}, is_crowded)
 
 
 def _layers(network: Network) -> dict[str, int]:
