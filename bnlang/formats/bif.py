@@ -109,4 +109,4 @@ def _spell(name: str) -> str:
 
 
 def _describe(text: str) -> str:
-    return f'  property description "{text.translate(_ENDS_A_PROPERTY)}";\n' if text else ""
+    return f'  property description = "{text.translate(_ENDS_A_PROPERTY)}";\n' if text else ""

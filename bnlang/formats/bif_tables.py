@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 from lark import Token
 
-from bnlang.base.errors import fault, listing
+from bnlang.base.errors import fault
 from bnlang.base.source import Span
 from bnlang.formats.builder import Family, unknown_state
 from bnlang.formats.text import Block, blanked, find_word, number_rows, span_of
@@ -83,8 +83,8 @@ class _Rows:
             if len(missing) == len(self._values):
                 raise fault(f"{name} has no probabilities", self._family.span)
             shown = [f"({self._family.condition(row)})" for row in missing[:_MOST_ROWS_LISTED].tolist()]
-            rows = listing(shown + [""] * (len(missing) - len(shown)), _MOST_ROWS_LISTED)
-            raise fault(f"the table of {name} has no row for {rows}", self._family.span)
+            more = f" and {len(missing) - len(shown):,} more" if len(missing) > len(shown) else ""
+            raise fault(f"the table of {name} has no row for {', '.join(shown)}{more}", self._family.span)
         return self._family.table(self._values, self._place_of_row)
 
     def _fill(self, block: Block, rows: list[int], values: Floats, labelled: bool) -> None:
@@ -101,7 +101,7 @@ class _Rows:
         self._entries.append((block, rows if labelled else None))
 
     def _place_of_row(self, row: int) -> Span:
-        block, rows = self._entries[self._entry_of_row[row]]
+        block, rows = self._entries[int(self._entry_of_row[row])]
         return _row_places(block)[rows.index(row)] if rows else block.span
 
     def _row_numbers(self, block: Block, labels: Sequence[str]) -> list[int]:

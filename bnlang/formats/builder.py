@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from bnlang.base.errors import Error, Notice, Problem, did_you_mean, fault, listing, raise_all
+from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Notice, Problem, did_you_mean, fault, listing, raise_all
 from bnlang.base.limits import MOST_STATES, MOST_TABLE_ENTRIES, MOST_VARIABLES
 from bnlang.base.source import Source, Span
 from bnlang.formats.text import Block, find_word
@@ -112,6 +112,8 @@ class Builder:
                 read(item)
             except Error as error:
                 problems += error.problems
+                if len(problems) >= MOST_PROBLEMS_SHOWN:
+                    break
         raise_all(problems)
 
     def declare(self, name: str, states: Sequence[str], span: Span, description: str = "") -> None:

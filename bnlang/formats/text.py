@@ -48,7 +48,7 @@ class Block(NamedTuple):
         if not self.text or self.text.isspace():
             return np.empty(0)
         try:
-            return number_rows([self.text.replace("\n", " ")])[0]
+            return number_rows([self.text.replace("\n", " ")]).ravel()
         except ValueError:
             position = next((at for at, word in enumerate(self.text.split()) if not _NUMBER.fullmatch(word)), 0)
             place = self.place(position)

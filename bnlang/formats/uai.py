@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, read_source
@@ -50,7 +50,7 @@ class _Cursor:
         return Block(match[1], Span(self._source, *match.span(1)))
 
 
-@cache
+@lru_cache
 def _words(count: int) -> re.Pattern[str]:
     return re.compile(rf"\s*+((?:\S++\s*+){{0,{count}}}+)")
 
@@ -61,10 +61,7 @@ def read(path: PathLike) -> Network:
     if kind.upper() != "BAYES":
         raise fault(f"this file says {kind}, but only BAYES files hold Bayesian networks", span_of(source, kind))
     cursor, builder = _Cursor(span_of(source, numbers)), Builder(source)
-    for variable in range(cursor.count("the number of variables")):
-        size = cursor.count("a number of states")
-        check_state_count(f"variable {variable}", size, cursor.last)
-        builder.declare(str(variable), _numbered(size), cursor.last)
+    _read_variables(cursor, builder)
     families = [_read_scope(cursor, builder) for _ in range(cursor.count("the number of tables"))]
     tables = [(family, _table_block(cursor, family)) for family in families]
     builder.each(tables, lambda table: builder.define(table[0], table[0].read_table(table[1])))
@@ -73,7 +70,18 @@ def read(path: PathLike) -> Network:
     return builder.network()
 
 
-@cache
+def _read_variables(cursor: _Cursor, builder: Builder) -> None:
+    states = 0
+    for variable in range(cursor.count("the number of variables")):
+        size = cursor.count("a number of states")
+        check_state_count(f"variable {variable}", size, cursor.last)
+        states += size
+        if states > len(builder.source.text):
+            raise fault(f"this file is too short to hold probabilities for {states:,} states", cursor.last)
+        builder.declare(str(variable), _numbered(size), cursor.last)
+
+
+@lru_cache
 def _numbered(size: int) -> tuple[str, ...]:
     return tuple(map(str, range(size)))
 

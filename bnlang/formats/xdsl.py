@@ -133,14 +133,24 @@ def write(network: Network) -> Iterator[str]:
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<smile version="1.0" id="{identifier}">\n  <nodes>\n'
     for name in _parents_first(network):
         yield from _write_node(export, name)
-    yield f'  </nodes>\n  <extensions>\n    <genie version="1.0" app="bnlang" name="{escaped(network.title)}">\n'
+    yield "  </nodes>\n"
+    yield from _write_extensions(export)
+    yield "</smile>\n"
+
+
+def _write_extensions(export: Export) -> Iterator[str]:
+    network = export.network
+    yield f'  <extensions>\n    <genie version="1.0" app="bnlang" name="{escaped(network.title)}">\n'
     if network.notes:
         yield f"      <comment>{escaped(network.notes)}</comment>\n"
     for name, (x, y) in export.positions().items():
-        label = escaped(network.variables[name].description or name)
-        yield f'      <node id="{escaped(name)}">\n        <name>{label}</name>\n{_LOOK}'
-        yield f"        <position>{x} {y} {x + 110} {y + 50}</position>\n      </node>\n"
-    yield "    </genie>\n  </extensions>\n</smile>\n"
+        # pyAgrum takes the display name for the variable's name, so a description goes in the comment.
+        yield f'      <node id="{escaped(name)}">\n        <name>{escaped(name)}</name>\n{_LOOK}'
+        yield f"        <position>{x} {y} {x + 110} {y + 50}</position>\n"
+        if description := network.variables[name].description:
+            yield f"        <comment>{escaped(description)}</comment>\n"
+        yield "      </node>\n"
+    yield "    </genie>\n  </extensions>\n"
 
 
 def _parents_first(network: Network) -> tuple[str, ...]:

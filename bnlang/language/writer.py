@@ -21,13 +21,13 @@ from bnlang.language.table_text import (
     spell_table,
     with_worth,
 )
-from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.base import Distribution, Part
 from bnlang.model.distributions.cases import Cases, Pattern
 from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.noisy import Noisy, NoisyMax, NoisyOr
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
-from bnlang.model.variable import Domain, Variable
+from bnlang.model.variable import Domain, Variable, number_of
 
 _MOST_NAMES_IN_A_DECLARATION = 6
 
@@ -59,7 +59,7 @@ def statement(network: Network, name: str) -> str:
     """The statement that gives one variable its distribution, with no line break after it."""
     node = network.nodes[name]
     given = f" | {', '.join(map(spell_name, node.parents))}" if node.parents else ""
-    if isinstance(node.distribution, Noisy) and _names_its_parents_in_order(node.distribution):
+    if isinstance(node.distribution, Noisy) and _can_call(network) and _names_its_parents_in_order(node.distribution):
         given = ""
     sign = "=" if isinstance(node.distribution, Function) else "~"
     return f"{spell_name(name)}{given} {sign} {definition(network, name)}"
@@ -69,15 +69,13 @@ def definition(network: Network, name: str) -> str:
     """What stands after `~` or `=`. A kind of distribution that has no syntax of its own becomes a table."""
     child, distribution = network.variables[name], network.nodes[name].distribution
     parents = [network.variables[parent] for parent in network.nodes[name].parents]
-    if isinstance(distribution, Noisy):
-        return _noisy(distribution, child, parents)
-    if isinstance(distribution, Cases) and all(
-        _fits_in_a_row(row.distribution, row.inputs) for row in distribution.rows
-    ):
+    if isinstance(distribution, Noisy) and _can_call(network):
+        return _noisy(network, distribution, child, parents)
+    if isinstance(distribution, Cases) and all(_fits_in_a_row(network, row) for row in distribution.rows):
         return _cases(network, distribution, child, parents)
     sizes = network.parent_sizes(name)
     if isinstance(distribution, Function):
-        states = [spell_state(state) for state in child.states]
+        states = [_spell_value(network, state) for state in child.states]
         rows = Rows([states[state] for state in np.broadcast_to(distribution.outcome, sizes).flat])
     else:
         rows = _probabilities(network, distribution, child, sizes)
@@ -121,28 +119,44 @@ def _probabilities(network: Network, distribution: Distribution, child: Variable
     return spell_probabilities(values, worth, child.domain, network.variables)
 
 
-def _fits_in_a_row(distribution: Distribution, inputs: Sequence[int]) -> bool:
-    return not inputs or isinstance(distribution, Noisy)
+def _spell_value(network: Network, state: str) -> str:
+    """A state in a place where a bare word could also mean a variable."""
+    return quoted(state) if state in network.variables and number_of(state) is None else spell_state(state)
+
+
+def _can_call(network: Network) -> bool:
+    """Whether the options of a noisy gate can be written. A bool with the name of one would make it ambiguous."""
+    return not any(network.variables[word].domain.is_bool for word in ("leak", "order") if word in network.variables)
+
+
+def _fits_in_a_row(network: Network, row: Part) -> bool:
+    return _can_call(network) if isinstance(row.distribution, Noisy) else not row.inputs
 
 
 def _cases(network: Network, cases: Cases, child: Variable, parents: Sequence[Variable]) -> str:
     texts = [
-        _noisy(distribution, child, [parents[position] for position in inputs]).replace("\n", f"\n{INDENT}")
+        _noisy(network, distribution, child, [parents[position] for position in inputs]).replace("\n", f"\n{INDENT}")
         if isinstance(distribution, Noisy)
         else _probabilities(network, distribution, child, ()).texts[0]
         for inputs, distribution in cases.rows
     ]
-    return spell_table([_labels(pattern, parents) for pattern in cases.patterns], Rows(texts)) if parents else texts[0]
+    return (
+        spell_table([_labels(network, pattern, parents) for pattern in cases.patterns], Rows(texts))
+        if parents
+        else texts[0]
+    )
 
 
-def _labels(pattern: Pattern, parents: Sequence[Variable]) -> Labels:
+def _labels(network: Network, pattern: Pattern, parents: Sequence[Variable]) -> Labels:
     if not pattern:
         return ()
-    return tuple(_spell_set(parent, sorted(pattern[at])) if at in pattern else "*" for at, parent in enumerate(parents))
+    return tuple(
+        _spell_set(network, parent, sorted(pattern[at])) if at in pattern else "*" for at, parent in enumerate(parents)
+    )
 
 
-def _spell_set(variable: Variable, states: Sequence[int]) -> str:
-    spelt = ", ".join(spell_state(variable.states[state]) for state in states)
+def _spell_set(network: Network, variable: Variable, states: Sequence[int]) -> str:
+    spelt = ", ".join(_spell_value(network, variable.states[state]) for state in states)
     return spelt if len(states) == 1 else f"{{{spelt}}}"
 
 
@@ -150,8 +164,8 @@ def _names_its_parents_in_order(noisy: Noisy) -> bool:
     return list(dict.fromkeys(cause.parent for cause in noisy.causes)) == list(range(len(noisy.parent_sizes)))
 
 
-def _noisy(noisy: Noisy, child: Variable, parents: Sequence[Variable]) -> str:
-    keys = [*(_spell_cause(parents[parent], states) for parent, states in noisy.causes), "leak"]
+def _noisy(network: Network, noisy: Noisy, child: Variable, parents: Sequence[Variable]) -> str:
+    keys = [*(_spell_cause(network, parents[parent], states) for parent, states in noisy.causes), "leak"]
     if isinstance(noisy, NoisyOr):
         worth = np.full(len(keys), np.inf) if noisy.worth is None else noisy.worth
         values = [with_worth(spell_number(weight), cases) for weight, cases in zip(noisy.weights, worth, strict=True)]
@@ -163,10 +177,10 @@ def _noisy(noisy: Noisy, child: Variable, parents: Sequence[Variable]) -> str:
     return _call("noisy_max", [*arguments, f"order: [{order}]"])
 
 
-def _spell_cause(parent: Variable, states: Sequence[int]) -> str:
+def _spell_cause(network: Network, parent: Variable, states: Sequence[int]) -> str:
     if parent.domain.is_bool and tuple(states) == (0,):
         return spell_name(parent.name)
-    return f"{spell_name(parent.name)} {'==' if len(states) == 1 else 'in'} {_spell_set(parent, states)}"
+    return f"{spell_name(parent.name)} {'==' if len(states) == 1 else 'in'} {_spell_set(network, parent, states)}"
 
 
 def _call(function: str, arguments: Sequence[str]) -> str:
