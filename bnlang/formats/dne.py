@@ -26,6 +26,7 @@ from bnlang.model.network import Network
 from bnlang.model.variable import number_of
 
 _ESCAPE = re.compile(r"\\(\n[ \t]*(?:\\\|)?|[0-9A-F]{2}|.)")
+_FIELDS_OF_A_NODE = frozenset({"kind", "states", "parents", "probs", "functable"})
 _INNERMOST_LIST = re.compile(r"\(([^()]*)\)")
 
 
@@ -73,6 +74,8 @@ def _with_inherited_fields(sections: Sequence[Section]) -> list[Section]:
     nodes = []
     for section in sections:
         if section.words[0] not in ("define", "node", "param"):
+            if section.fields.keys() & _FIELDS_OF_A_NODE:
+                raise fault(f"expected 'node', but found '{section.words[0]}'", section.span)
             continue
         for base in reversed(section.group.replace(",", " ").split()):
             if base not in bases:

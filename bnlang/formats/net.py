@@ -18,6 +18,7 @@ from bnlang.model.variable import number_of
 
 _ESCAPE = re.compile(r'\\(["\\nt])')
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"})
+_KINDS = frozenset({"node", "discrete", "continuous", "decision", "utility", "function", "temporal"})
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _STATE = re.compile(r"[^\r]*\S[^\r]*")
 
@@ -54,8 +55,8 @@ def _members(builder: Builder, sections: Sequence[Section]) -> list[Section]:
 
 def _declare(builder: Builder, section: Section) -> None:
     *kind, name = section.words
-    if not kind:
-        raise fault(f"expected a node or a potential, but found '{name}'", section.span)
+    if not kind or kind[0] not in _KINDS:
+        raise fault(f"expected a node or a potential, but found '{section.words[0]}'", section.span)
     if kind not in (["node"], ["discrete", "node"]):
         raise unsupported(name, f"a {' '.join(kind).removesuffix(' node')} node", section.span)
     description = description_of(name, section.text("label"), section.text("HR_Desc"))

@@ -51,6 +51,8 @@ MISTAKES = [
     ("dne", "node B { ", "»node B { delays = ((1)); ", "time delays"),
     ("dne", "node A (pair)", "»node A (par)", "did you mean 'pair'"),
     ("dne", "node A (pair) { parents = (); probs = (0.25, 0.75);", '»node A (pair) { equation = "1";', "equation"),
+    ("dne", "node C", "»nod C", "expected 'node', but found 'nod'"),
+    ("net", "node B", "»stray node B", "but found 'stray'"),
     ("dne", "(A, B)", "(A, »Z)", "Z is not declared"),
     ("dne", "0.55, 0.45", "»*, *", "expected a number"),
     # As many numbers as a table of short rows, but not in rows.
