@@ -88,10 +88,10 @@ def _excerpt(span: Span) -> list[str]:
     start, end = max(line_start, span.start - _EXCERPT_REACH), min(line_end, span.start + _EXCERPT_REACH)
     before = "..." * (start > line_start) + text[start : span.start]
     shown = before + text[span.start : end] + "..." * (end < line_end)
-    carets = "^" * max(1, _width(text[span.start : min(span.end, end)]))
+    carets = "^" * max(1, display_width(text[span.start : min(span.end, end)]))
     number = str(span.line)
-    return [f"  {number} | {shown}", f"  {' ' * len(number)} | {' ' * _width(before)}{carets}"]
+    return [f"  {number} | {shown}", f"  {' ' * len(number)} | {' ' * display_width(before)}{carets}"]
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from bnlang.base.errors import fault, listing
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, FactorSpace
 from bnlang.model.network import Network
 
 
@@ -34,7 +34,7 @@ class Numbered:
                 pending += fresh
         return sorted(found)
 
-    def factors(self, variables: Iterable[int], space: FactorSpace) -> list[Factor | Link]:
+    def factors(self, variables: Iterable[int], space: FactorSpace) -> list[AnyFactor]:
         return [
             factor
             for variable in variables

@@ -46,7 +46,7 @@ class Reuse:
 
     def _build(self, memory: int) -> Standing | None:
         variables = range(len(self._model.sizes))
-        reduced = Reduced(self._model, Findings({}, {}, self._forced), variables)
+        reduced = Reduced.of(self._model, Findings({}, {}, self._forced), variables)
         findings = [reduced.free((variable,)) for variable in variables]
         scopes = findings + [factor.scope for factor in reduced.factors]
         order = find_order(scopes, reduced.sizes, _EXPECTED_RUNS, most_cost=min(_MOST_COST, memory / 8))

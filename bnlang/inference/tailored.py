@@ -1,12 +1,14 @@
 """Exact inference by a plan made for one query: pruned to what matters, with the evidence sliced out."""
 
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
 from bnlang.base.progress import task
 from bnlang.inference.dense.run import Leaf, Run, peak_bytes
 from bnlang.inference.dense.scaled import Scaled, multiplied
+from bnlang.inference.dense.threads import one_blas_thread
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Beliefs, TooLarge
@@ -18,6 +20,7 @@ from bnlang.model.factor import Link
 
 # Following the zeros through one factor takes about as long as this many products.
 _PRODUCTS_PER_FACTOR = 30_000
+_WORTH_LIMITING_THREADS = 500_000
 
 
 class Tailored:
@@ -44,9 +47,10 @@ class Tailored:
             raise TooLarge(needed)
 
     def beliefs(self) -> Beliefs:
-        run = Run(self.plan, self.leaves)
         free = [self.reduced.free(scope) for scope in self.scopes]
-        found = iter(run.beliefs([scope for scope in free if scope]))
+        with one_blas_thread() if self.cost > _WORTH_LIMITING_THREADS else nullcontext():
+            run = Run(self.plan, self.leaves)
+            found = iter(run.beliefs([scope for scope in free if scope]))
         tables = [next(found) if scope else np.ones(()) for scope in free]
         return Beliefs(run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
 
@@ -67,4 +71,4 @@ class Tailored:
 
 
 def tailor(model: Numbered, findings: Findings, scopes: Sequence[Scope], memory: int) -> Tailored:
-    return Tailored(Reduced(model, findings, findings.relevant(model, scopes)), scopes, memory)
+    return Tailored(Reduced.of(model, findings, findings.relevant(model, scopes)), scopes, memory)

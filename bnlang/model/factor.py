@@ -1,6 +1,7 @@
 """Factors: what a distribution becomes for inference. Variables here are numbers."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +26,54 @@ class Link(NamedTuple):
         return Factor(self.scope, np.equal.outer(self.outcome, np.arange(states)).astype(np.float64))
 
 
+def higher_level(first: Floats, second: Floats, add: np.ufunc = np.add, times: np.ufunc = np.multiply) -> Floats:
+    """The distribution of the higher of two levels. It only adds and multiplies, so tiny chances keep their digits."""
+    result: Floats = times(first, add.accumulate(second, axis=-1))
+    result[..., 1:] = add(result[..., 1:], times(second[..., 1:], add.accumulate(first, axis=-1)[..., :-1]))
+    return result
+
+
+class Highest(NamedTuple):
+    """The child takes the highest of some levels: the leak's, and one that each parent draws from its effect.
+
+    An effect has a row for each state of its parent and a column for each level, from absent to strongest.
+    """
+
+    child: int
+    level_of_state: Ints
+    leak: Floats
+    effects: dict[int, Floats]
+
+    def if_absent(self) -> list[Factor]:
+        """Level 0 means that every cause failed, so it ties no parents together."""
+        failures = [Factor((parent,), effect[:, 0]) for parent, effect in self.effects.items()]
+        return [Factor((), np.array(self.leak[0])), *failures]
+
+    def chain(self, parents: Sequence[int], space: "FactorSpace", start: int | None = None) -> list[Factor]:
+        """A factor for each parent, joined by helpers that hold the highest level so far.
+
+        The chain begins at the leak, or else at the level of the variable `start`.
+        """
+        certain = np.eye(len(self.leak))[:, None, :]
+        so_far: tuple[int, ...] = () if start is None else (start,)
+        factors = []
+        for parent in parents:
+            values = higher_level(certain if so_far else self.leak, self.effects[parent])
+            is_last = parent == parents[-1]
+            after = self.child if is_last else space.helper(len(self.leak))
+            factors.append(Factor((*so_far, parent, after), values[..., self.level_of_state] if is_last else values))
+            so_far = (after,)
+        return factors
+
+
+AnyFactor = Factor | Link | Highest
+
+
 @dataclass
 class FactorSpace:
-    """The number of states of each variable, and the states known for certain."""
+    """The number of states of each variable."""
 
     sizes: list[int]
-    observed: dict[int, int] = field(default_factory=dict)
 
     def helper(self, size: int) -> int:
         """A new hidden variable, private to the distribution that asks for it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from bnlang.base.errors import _width as width
+from bnlang.base.errors import display_width as width
 from bnlang.inference.answer import Answer
 from bnlang.views.wording import assignments, decimal, from_log, is_certain, mean_and_sd, one_line
 

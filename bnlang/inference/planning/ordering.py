@@ -10,8 +10,8 @@ from bnlang.inference.planning.elimination import Elimination
 HOPELESS_COST = 1e18
 
 # Effort is counted in units of about half a microsecond, not by a clock, so that the same query gets the same plan.
-_WORK_PER_PRODUCT = 0.006
-_MOST_WORK = 2_500_000
+_WORK_PER_PRODUCT = 0.001
+_MOST_WORK = 2_000_000
 _WORTH_SEARCHING = 1e12
 
 
@@ -34,7 +34,7 @@ def find_order(
     starts: dict[bool, Elimination] = {}
     rng = random.Random(0)
     mixed_sizes = len({sizes[variable] for scope in scopes for variable in scope}) > 1
-    work = 0
+    work = last_gain = 0
     for attempt in itertools.count():
         weighted = mixed_sizes and attempt % 2 == 0
         if weighted not in starts:
@@ -45,11 +45,14 @@ def find_order(
         bias = {variable: noise * rng.random() for variable in trial.neighbours}
         phases = [{v: b for v, b in bias.items() if (v in last) == is_last} for is_last in (False, True)]
         if all(trial.remove_greedily(phase, size_weight, best.cost) for phase in phases) and trial.cost <= best.cost:
+            last_gain = attempt if trial.cost < 0.95 * best.cost else last_gain
             best = Order(trial.order, trial.cost)
         work += trial.work + 20
         avoidable = best.cost - starts[weighted].cost
         if work > min(avoidable * runs * _WORK_PER_PRODUCT, _MOST_WORK):
             break
-        if attempt >= 3 and (best.variables is None or best.cost > _WORTH_SEARCHING):
+        # A small graph has few good orders, so a long run without a gain means that there is none to find.
+        promising = best.variables is not None and best.cost < _WORTH_SEARCHING
+        if attempt - last_gain >= (10 + len(bias) if promising else 3):
             break
     return best

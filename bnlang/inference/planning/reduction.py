@@ -1,34 +1,61 @@
 """Makes a query's factors as small as possible before they are planned."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Impossible
+from bnlang.inference.planning.chaining import chain_orders
 from bnlang.model.arrays import Floats, Ints, Mask
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, Factor, FactorSpace, Highest, Link
 
 _SMALL_LINK = 1 << 15
 
 
 class Reduced:
-    """The factors of some variables, with all that is certain sliced out.
+    """Factors with all that is certain sliced out.
 
     `known` holds the variables with one possible state, and `kept` the states left to those that lost some.
+    The first `plain` of `factors` came as they are; the rest are the chains of the factors in `noisy`.
     """
 
-    def __init__(self, model: Numbered, findings: Findings, variables: Iterable[int]) -> None:
-        space = FactorSpace(list(model.sizes), findings.states)
+    def __init__(self, space: FactorSpace, factors: Iterable[AnyFactor], known: Mapping[int, int]) -> None:
+        flat: list[Factor | Link] = []
+        self.noisy: list[Highest] = []
+        for factor in factors:
+            if not isinstance(factor, Highest):
+                flat.append(factor)
+            elif factor.child in known and factor.level_of_state[known[factor.child]] == 0:
+                flat += factor.if_absent()
+            else:
+                self.noisy.append(factor)
+        self.plain = len(flat)
+        self.unchained_variables = len(space.sizes)
+        for factor, parents in zip(self.noisy, chain_orders(self.noisy, flat, known), strict=True):
+            flat += factor.chain(parents, space)
+        self.full_sizes = space.sizes
+        self.known = {v: 0 for factor in flat for v in factor.scope if space.sizes[v] == 1} | dict(known)
+        self.kept: dict[int, Ints] = {}
+        self.sizes = list(space.sizes)
+        for variable in self.known:
+            self.sizes[variable] = 1
+        self.factors = [self._sliced(factor) for factor in flat]
+
+    @classmethod
+    def of(cls, model: Numbered, findings: Findings, variables: Iterable[int]) -> "Reduced":
+        space = FactorSpace(list(model.sizes))
         factors = model.factors((variable for variable in variables if variable not in findings.forced), space)
         factors += [Factor((variable,), weights) for variable, weights in findings.likelihoods.items()]
-        self.full_sizes = space.sizes
-        self.sizes = list(space.sizes)
-        self.known = {v: 0 for factor in factors for v in factor.scope if space.sizes[v] == 1} | findings.states
-        self.kept: dict[int, Ints] = {}
-        self.factors = [self._sliced(factor) for factor in factors]
+        return cls(space, factors, findings.states)
+
+    def states_of(self, variable: int) -> Ints:
+        """The states that are left, by their numbers in the full domain."""
+        if variable in self.known:
+            return np.array([self.known[variable]])
+        return self.kept[variable] if variable in self.kept else np.arange(self.sizes[variable])
 
     def drop_impossible_states(self) -> bool:
         """Drop each state that some factor's zeros rule out, until none is left. True if any was dropped."""
@@ -65,7 +92,7 @@ class Reduced:
         """A table over the free part of a scope, put back among all of the scope's states."""
         if not any(variable in self.known or variable in self.kept for variable in scope):
             return table
-        states = [[self.known[v]] if v in self.known else self.kept.get(v, range(self.sizes[v])) for v in scope]
+        states = [self.states_of(variable) for variable in scope]
         whole = np.zeros([self.full_sizes[variable] for variable in scope])
         whole[np.ix_(*states)] = table.reshape([len(axis) for axis in states])
         return whole

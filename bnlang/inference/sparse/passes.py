@@ -10,7 +10,7 @@ import numpy as np
 
 from bnlang.base.compiling import lean_kernel
 from bnlang.inference.dense.scaled import LN2, SAFE_REACH
-from bnlang.inference.sparse.program import LEFT, NONE, RESULT, RIGHT, Program, Records
+from bnlang.inference.sparse.program import LEFT, RESULT, RIGHT, Program, Records
 from bnlang.model.arrays import Floats
 
 # A tensor stands for its values times 2**shift. Gradients are needed only in proportion, so they keep no shift.
@@ -28,7 +28,9 @@ class Workspace(NamedTuple):
     def of(cls, program: Program, in_logs: bool) -> "Workspace":
         scales = np.zeros(len(program.tensors), SCALE)
         scales["reach"] = UNMEASURED
-        return cls(np.zeros(program.slots), np.zeros(program.slots), scales, in_logs)
+        # Arrays that start at the same place in a page stall each other's loads and stores.
+        memory, apart = np.zeros(2 * program.slots + 1024), program.slots + -program.slots % 512 + 263
+        return cls(memory[: program.slots], memory[apart : apart + program.slots], scales, in_logs)
 
 
 @lean_kernel
@@ -52,31 +54,41 @@ def forward(program: Program, work: Workspace, tensor: int) -> bool:
 
 
 @lean_kernel
-def backward(program: Program, work: Workspace, tensor: int) -> bool:
-    """The gradient of a tensor, from that of the step that it feeds."""
-    own, products, values, gradients = program.tensors[tensor], program.products, work.values, work.gradients
-    if own["parent"] == NONE:
-        fill(gradients, own["start"], own["stop"], 0.0 if work.in_logs else 1.0)
-        work.scales[tensor]["gradient_reach"] = 0
-        return True
-    step = program.tensors[own["parent"]]
-    side, other_side, other = (LEFT, RIGHT, step["right"]) if step["left"] == tensor else (RIGHT, LEFT, step["left"])
-    fill(gradients, own["start"], own["stop"], -math.inf if work.in_logs else 0.0)
+def start_backward(program: Program, work: Workspace, root: int) -> None:
+    fill(work.gradients, program.tensors[root]["start"], program.tensors[root]["stop"], 0.0 if work.in_logs else 1.0)
+    work.scales[root]["gradient_reach"] = 0
+
+
+@lean_kernel
+def backward(program: Program, work: Workspace, tensor: int, to_left: bool, to_right: bool) -> bool:
+    """Passes a step's gradient down to one or both of its operands."""
+    step, products, values, gradients = program.tensors[tensor], program.products, work.values, work.gradients
+    left, right, own = work.scales[step["left"]], work.scales[step["right"]], work.scales[tensor]
+    for operand in (step["left"], step["right"]):
+        if to_left if operand == step["left"] else to_right:
+            cells = program.tensors[operand]
+            fill(gradients, cells["start"], cells["stop"], -math.inf if work.in_logs else 0.0)
     if work.in_logs:
         for p in span(step["first"], step["last"]):
-            term = gradients[products[p, RESULT]] + values[products[p, np.uintp(other_side)]]
-            gradients[products[p, np.uintp(side)]] = log_sum(gradients[products[p, np.uintp(side)]], term)
+            above, i, j = gradients[products[p, RESULT]], products[p, LEFT], products[p, RIGHT]
+            if to_left:
+                gradients[i] = log_sum(gradients[i], above + values[j])
+            if to_right:
+                gradients[j] = log_sum(gradients[j], above + values[i])
         return True
-    above = work.scales[own["parent"]]
-    if above["gradient_reach"] + work.scales[other]["reach"] + step["growth"] > SAFE_REACH:
-        above["gradient_reach"] = _centre(gradients, step["start"], step["stop"])[1]
-        centre(program, work, other)
-    reach = above["gradient_reach"] + work.scales[other]["reach"] + step["growth"]
-    work.scales[tensor]["gradient_reach"] = reach
+    if own["gradient_reach"] + max(left["reach"], right["reach"]) + step["growth"] > SAFE_REACH:
+        own["gradient_reach"] = _centre(gradients, step["start"], step["stop"])[1]
+        centre(program, work, step["left"])
+        centre(program, work, step["right"])
+    left["gradient_reach"] = own["gradient_reach"] + right["reach"] + step["growth"]
+    right["gradient_reach"] = own["gradient_reach"] + left["reach"] + step["growth"]
     for p in span(step["first"], step["last"]):
-        term = gradients[products[p, RESULT]] * values[products[p, np.uintp(other_side)]]
-        gradients[products[p, np.uintp(side)]] += term
-    return bool(reach <= SAFE_REACH)
+        above, i, j = gradients[products[p, RESULT]], products[p, LEFT], products[p, RIGHT]
+        if to_left:
+            gradients[i] += above * values[j]
+        if to_right:
+            gradients[j] += above * values[i]
+    return bool(max(left["gradient_reach"], right["gradient_reach"]) <= SAFE_REACH)
 
 
 @lean_kernel

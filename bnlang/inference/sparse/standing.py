@@ -9,7 +9,16 @@ from bnlang.base.compiling import entry_point, lean_kernel
 from bnlang.inference.findings import Findings
 from bnlang.inference.outcome import Impossible
 from bnlang.inference.planning.plan import Plan
-from bnlang.inference.sparse.passes import UNMEASURED, Workspace, backward, belief, fill, forward, log_of_root
+from bnlang.inference.sparse.passes import (
+    UNMEASURED,
+    Workspace,
+    backward,
+    belief,
+    fill,
+    forward,
+    log_of_root,
+    start_backward,
+)
 from bnlang.inference.sparse.program import NONE, Program, Records, build_program
 from bnlang.model.arrays import Floats, Ints, logs_of
 from bnlang.model.factor import Factor
@@ -104,8 +113,14 @@ def _run(
             marks[tensor]["wanted"] = True
             tensor = tensors[tensor]["parent"]
     for tensor in range(len(tensors) - 1, -1, -1):
-        if marks[tensor]["wanted"] and not backward(program, work, tensor):
-            return math.nan
+        if marks[tensor]["wanted"]:
+            step = tensors[tensor]
+            if step["parent"] == NONE:
+                start_backward(program, work, tensor)
+            if tensor >= leaves:
+                to_left, to_right = marks[step["left"]]["wanted"], marks[step["right"]]["wanted"]
+                if not backward(program, work, tensor, to_left, to_right):
+                    return math.nan
     at = 0
     for tensor in targets:
         if not belief(program, work, tensor, out, at):

@@ -10,7 +10,7 @@ import numpy as np
 from bnlang.base.errors import fault
 from bnlang.base.limits import MOST_TABLE_ENTRIES
 from bnlang.model.arrays import Floats, Ints, logs_of
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, FactorSpace
 
 
 class Distribution(ABC):
@@ -34,7 +34,7 @@ class Distribution(ABC):
         return logs_of(self.probabilities(parents))
 
     @abstractmethod
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         """Factors whose product, summed over the helpers that they add to `space`, is the distribution."""
 
     def dense(self, parent_sizes: Sequence[int]) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from bnlang.base.errors import fault
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.base import Distribution, Part
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, Factor, FactorSpace
 
 Pattern = Mapping[int, frozenset[int]]
 """The states allowed for some parents, by position. Any other parent is a wildcard."""
@@ -86,13 +86,13 @@ class Cases(Distribution):
             result[where] = distribution.probabilities([np.broadcast_to(parents[i], shape)[where] for i in inputs])
         return result
 
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         entries = math.prod(self.parent_sizes) * self.size
         if entries <= _ALWAYS_DENSE or entries <= len(self._regions) * (sum(self.parent_sizes) + self.size):
             return [Factor((*parents, child), self._table)]
         # A helper names the region. Regions are disjoint, so the parents allow exactly one of its states.
         region = space.helper(len(self._regions))
-        factors: list[Factor | Link] = []
+        factors: list[AnyFactor] = []
         for parent in sorted({parent for pattern in self.patterns for parent in pattern}):
             allowed = [self._mask(parent, pattern.get(parent)) for pattern, _ in self._regions]
             factors.append(Factor((region, parents[parent]), np.array(allowed)))

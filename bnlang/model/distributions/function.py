@@ -7,7 +7,7 @@ import numpy as np
 
 from bnlang.model.arrays import Floats, Ints, frozen
 from bnlang.model.distributions.base import Distribution
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, FactorSpace, Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,5 +31,5 @@ class Function(Distribution):
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         return np.equal.outer(self.outcome[tuple(parents)], np.arange(self.states)).astype(np.float64)
 
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         return [Link((*parents, child), self.outcome)]

@@ -1,6 +1,5 @@
 """Noisy-MAX, and noisy-OR as its two-state case: each cause draws a level, and the child takes the highest."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +10,7 @@ import numpy as np
 
 from bnlang.model.arrays import Floats, Ints, frozen, logs_of
 from bnlang.model.distributions.base import Distribution
-from bnlang.model.factor import Factor, FactorSpace, Link
-
-_ALWAYS_DENSE = 32
+from bnlang.model.factor import AnyFactor, Factor, FactorSpace, Highest, higher_level
 
 
 class Cause(NamedTuple):
@@ -21,13 +18,6 @@ class Cause(NamedTuple):
 
     parent: int
     states: tuple[int, ...]
-
-
-def _highest(first: Floats, second: Floats, add: np.ufunc = np.add, times: np.ufunc = np.multiply) -> Floats:
-    """The distribution of the higher of two levels. It only adds and multiplies, so tiny chances keep their digits."""
-    result: Floats = times(first, add.accumulate(second, axis=-1))
-    result[..., 1:] = add(result[..., 1:], times(second[..., 1:], add.accumulate(first, axis=-1)[..., :-1]))
-    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,41 +53,27 @@ class Noisy(Distribution):
                 for state in states:
                     effects[parent][state] = levels
             else:
-                effects[parent][list(states)] = _highest(effects[parent][list(states)], levels)
+                effects[parent][list(states)] = higher_level(effects[parent][list(states)], levels)
         return effects
 
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         levels: Floats = self.levels[-1]
         for parent, effect in self.effects.items():
-            levels = _highest(levels, effect[parents[parent]])
+            levels = higher_level(levels, effect[parents[parent]])
         return levels[..., self.level_of_state]
 
     def log_probabilities(self, parents: Sequence[Ints]) -> Floats:
         # The chance that a thousand strong causes all fail is too small for a float.
         levels = logs_of(self.levels[-1])
         for parent, effect in self.effects.items():
-            levels = _highest(levels, logs_of(effect)[parents[parent]], np.logaddexp, np.add)
+            levels = higher_level(levels, logs_of(effect)[parents[parent]], np.logaddexp, np.add)
         return levels[..., self.level_of_state]
 
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
-        # One order of parents for all children keeps their chains side by side, which keeps the plan narrow.
-        effects = sorted(((parents[position], effect) for position, effect in self.effects.items()), key=lambda e: e[0])
-        leak = self.levels[-1]
-        if child in space.observed and self.level_of_state[space.observed[child]] == 0:
-            # An absent effect means that every cause failed, so it ties no parents together.
-            return [Factor((), np.array(leak[0])), *(Factor((parent,), effect[:, 0]) for parent, effect in effects)]
-        if math.prod(self.parent_sizes) * self.size <= _ALWAYS_DENSE or not effects:
-            return [Factor((*parents, child), self.dense(self.parent_sizes))]
-        factors: list[Factor | Link] = []
-        so_far: tuple[int, ...] = ()
-        certain = np.eye(self.size)[:, None, :]
-        for parent, effect in effects:
-            values = _highest(certain if so_far else leak, effect)
-            is_last = parent == effects[-1][0]
-            after = child if is_last else space.helper(self.size)
-            factors.append(Factor((*so_far, parent, after), values[..., self.level_of_state] if is_last else values))
-            so_far = (after,)
-        return factors
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
+        if not self.effects:
+            return [Factor((child,), self.probabilities(()))]
+        effects = {parents[position]: effect for position, effect in self.effects.items()}
+        return [Highest(child, self.level_of_state, self.levels[-1], effects)]
 
 
 @dataclass(frozen=True, eq=False)

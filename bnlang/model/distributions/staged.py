@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.base import Distribution, Part
 from bnlang.model.distributions.function import Function
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, FactorSpace
 
 
 class Stage(NamedTuple):
@@ -36,7 +36,7 @@ class Staged(Distribution):
             states.append(function.outcome[tuple(states[i] for i in inputs)])
         return self.result.distribution.probabilities([states[i] for i in self.result.inputs])
 
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         variables = list(parents)
         factors = []
         for inputs, function in self.stages:

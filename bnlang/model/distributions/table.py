@@ -8,7 +8,7 @@ import numpy as np
 
 from bnlang.model.arrays import Floats, Ints, frozen
 from bnlang.model.distributions.base import Distribution
-from bnlang.model.factor import Factor, FactorSpace, Link
+from bnlang.model.factor import AnyFactor, Factor, FactorSpace
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,5 +41,5 @@ class Table(Distribution):
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         return self.values[tuple(parents)]
 
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[Factor | Link]:
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         return [Factor((*parents, child), self.values)]
