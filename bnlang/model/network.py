@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnlang.base.errors import Problem, did_you_mean, fault, raise_all
 from bnlang.base.source import Source, Span
+from bnlang.model.decision import Decision
 from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -22,26 +24,36 @@ _Derived = TypeVar("_Derived")
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """P(name | parents). The parents are distinct, and `span` is the statement that gave the distribution."""
+    """P(name | parents). The parents are distinct, and `span` is the statement that gave the distribution.
+
+    `group` names the variables that are jointly normal with this one, itself included, in the order of their
+    distribution. They all have the same parents and distribution. Any other variable is a group of one.
+    """
 
     name: str
     parents: tuple[str, ...]
-    distribution: Distribution
+    distribution: Distribution | Normal
     span: Span | None = field(default=None, repr=False)
+    group: tuple[str, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.group:
+            object.__setattr__(self, "group", (self.name,))
 
 
 class Network:
     """A Bayesian network. It is immutable, and safe to share between threads.
 
-    `variables` and `nodes` are keyed by name, in declared order. `observed` holds the model's own findings, as
-    the state of each variable. `source` is the `.bn` text, for a network that came from one. `notes` is the
-    free text of an imported file.
+    `variables`, `nodes` and `decisions` are keyed by name, in declared order; a decision is not a variable.
+    `observed` holds the model's own findings, as the state or measurement of each variable. `source` is the `.bn`
+    text, for a network that came from one. `notes` is the free text of an imported file.
     """
 
     title: str
     variables: Mapping[str, Variable]
     nodes: Mapping[str, Node]
-    observed: Mapping[str, str]
+    decisions: Mapping[str, Decision]
+    observed: Mapping[str, str | float]
     source: Source | None
     notes: str
     _derived: dict[Callable[[Network], Any], Any]
@@ -51,9 +63,10 @@ class Network:
         variables: Iterable[Variable],
         nodes: Iterable[Node],
         title: str = "",
-        observed: Mapping[str, str] | None = None,
+        observed: Mapping[str, str | float] | None = None,
         source: Source | None = None,
         notes: str = "",
+        decisions: Iterable[Decision] = (),
     ) -> None:
         variable_of = {variable.name: variable for variable in variables}
         node_of = {node.name: node for node in nodes}
@@ -62,12 +75,14 @@ class Network:
             for name, variable in variable_of.items()
             if name not in node_of
         ]
+        problems += _real_parents_of_discrete(variable_of, node_of)
         parents = {name: node.parents for name, node in node_of.items()}
         raise_all(problems + cycles(parents, lambda name: node_of[name].span))
         vars(self).update(
             title=title,
             variables=MappingProxyType(variable_of),
             nodes=MappingProxyType({name: node_of[name] for name in variable_of}),
+            decisions=MappingProxyType({decision.name: decision for decision in decisions}),
             observed=MappingProxyType(dict(observed or {})),
             source=source,
             notes=notes,
@@ -82,7 +97,8 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = list(self.variables.values()), list(self.nodes.values())
-        return Network, (*parts, self.title, dict(self.observed), self.source, self.notes)
+        rest = self.title, dict(self.observed), self.source, self.notes, list(self.decisions.values())
+        return Network, (*parts, *rest)
 
     def __repr__(self) -> str:
         return f"<Network {self.title!r}: {len(self.variables)} variables>"
@@ -118,6 +134,13 @@ class Network:
     def parent_sizes(self, name: str) -> tuple[int, ...]:
         return tuple(len(self.variables[parent].domain) for parent in self.nodes[name].parents)
 
+    def with_nodes(self, changed: Iterable[Node]) -> Network:
+        """A network with these nodes in place of those of the same names. It has no source."""
+        nodes = [*self.nodes.values(), *changed]
+        return Network(
+            self.variables.values(), nodes, self.title, self.observed, None, self.notes, self.decisions.values()
+        )
+
     def derived(self, build: Callable[[Network], _Derived]) -> _Derived:
         """`build(self)`, kept for as long as the network lives. This is how plans are reused."""
         try:
@@ -125,6 +148,17 @@ class Network:
         except KeyError:
             result = self._derived.setdefault(build, build(self))
         return result
+
+
+def real_parent(child: str, parent: str, span: Span | None) -> Problem:
+    hint = f"turn the link round, as in: {parent} | {child} ~ normal(mean: ?, sd: ?)"
+    return Problem(f"{child} is discrete, so it cannot depend on {parent}, which is real", span, hint)
+
+
+def _real_parents_of_discrete(variables: Mapping[str, Variable], nodes: Mapping[str, Node]) -> list[Problem]:
+    real = {name for name, variable in variables.items() if variable.domain.is_real}
+    discrete = [node for node in nodes.values() if node.name not in real] if real else []
+    return [real_parent(node.name, parent, node.span) for node in discrete for parent in node.parents if parent in real]
 
 
 def cycles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span | None]) -> list[Problem]:

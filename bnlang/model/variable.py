@@ -34,12 +34,20 @@ def _folded(text: str) -> str:
 
 @dataclass(frozen=True)
 class Domain:
-    """Distinct states, spelt as declared and in declared order."""
+    """Distinct states, spelt as declared and in declared order.
+
+    A real domain has none, and nor has an open one, whose states will come from data.
+    """
 
     states: tuple[str, ...]
+    is_real: bool = False
 
     def __len__(self) -> int:
         return len(self.states)
+
+    @property
+    def is_open(self) -> bool:
+        return not self.states and not self.is_real
 
     @property
     def is_bool(self) -> bool:
@@ -106,6 +114,8 @@ class Domain:
 
 
 BOOL = Domain(("true", "false"))
+REAL = Domain((), is_real=True)
+OPEN = Domain(())
 
 
 def domain_of(states: Sequence[str]) -> Domain:

@@ -1,4 +1,4 @@
-"""What every distribution provides."""
+"""What the distribution of every discrete variable provides."""
 
 import math
 from abc import ABC, abstractmethod
