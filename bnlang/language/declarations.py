@@ -4,12 +4,13 @@ import graphlib
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from bnlang.base.errors import Error, Problem, did_you_mean, fault
 from bnlang.base.limits import MOST_STATES
+from bnlang.base.source import Span
 from bnlang.language.formulas.operators import unlabelled
 from bnlang.language.formulas.resolver import Resolver, constant_number
 from bnlang.language.formulas.terms import flattened
@@ -18,19 +19,26 @@ from bnlang.language.symbols import Array, Symbols
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Expression, Name
 from bnlang.model.network import cycles
-from bnlang.model.variable import BOOL, Domain, Variable
+from bnlang.model.variable import BOOL, OPEN, REAL, Domain, Variable
 
 _RESERVED = ("true", "false", "rest", "uniform")
-_DOMAIN_HINT = "a domain is bool, a set such as {low, high}, or a range such as 1..6"
+_DOMAIN_HINT = (
+    "a domain is bool, real, a set such as {low, high}, a range such as 1..6, or ? for the states in the data"
+)
 
 
-def declare(statements: Sequence[tree.Statement], symbols: Symbols, mistakes: Mistakes) -> None:
-    _Declarer(symbols, mistakes).run(statements)
+OpenStates = Mapping[str, tuple[str, ...]]
+"""The states that data has given to names declared with `?`."""
+
+
+def declare(statements: Sequence[tree.Statement], symbols: Symbols, mistakes: Mistakes, states: OpenStates) -> None:
+    _Declarer(symbols, mistakes, states).run(statements)
 
 
 class _Declarer:
-    def __init__(self, symbols: Symbols, mistakes: Mistakes) -> None:
+    def __init__(self, symbols: Symbols, mistakes: Mistakes, open_states: OpenStates) -> None:
         self.symbols = symbols
+        self.open_states = open_states
         self.mistakes = mistakes
         self.resolver = Resolver(symbols, {})
         # Equal domains are one object, so that later passes can compare them by identity.
@@ -86,9 +94,15 @@ class _Declarer:
         self.symbols.constants[name] = value
 
     def _declaration(self, statement: tree.Declaration) -> None:
-        domain, symbols = self._domain(statement.domain), self.symbols
+        declared, symbols = self._domain(statement.domain), self.symbols
+        if statement.keyword == "decision" and not declared.states:
+            raise fault("a decision's actions are listed", statement.domain.span, "write them as in {wait, act}")
+        if declared.is_open and symbols.marks:
+            symbols.marks.open_declarations.append(statement)
         for reference in statement.names:
             name = tree.name_of(reference).text
+            is_settled = declared.is_open and name in self.open_states
+            domain = self._interned(self.open_states[name], reference.span) if is_settled else declared
             shape = self._shape(reference) if isinstance(reference, tree.Indexed) else ()
             symbols.budget.spend("variables", math.prod(shape), reference.span)
             names = _element_names(name, shape) if shape else [name]
@@ -96,6 +110,8 @@ class _Declarer:
             for variable in variables:
                 if symbols.variables.setdefault(variable.name, variable) is not variable:
                     raise fault(f"{variable.name} is both an array's element and a name of its own", reference.span)
+            if statement.keyword == "decision":
+                symbols.decisions.update(names)
             if shape:
                 symbols.arrays[name] = Array(shape, variables)
 
@@ -115,9 +131,16 @@ class _Declarer:
             return BOOL
         if isinstance(written, Name) and written.text in self.symbols.domains:
             return self.symbols.domains[written.text]
+        if tree.is_word(written, "real"):
+            return REAL
+        if isinstance(written, tree.Unknown):
+            return OPEN
         states = self._range(written) if tree.pair(written, "..") else self._listed_states(written)
+        return self._interned(states, written.span)
+
+    def _interned(self, states: tuple[str, ...] | range, span: Span) -> Domain:
         if states not in self.domains:
-            self.symbols.budget.spend("states", len(states), written.span)
+            self.symbols.budget.spend("states", len(states), span)
             spelt = tuple(map(str, states))
             self.domains[states] = self.domains.setdefault(spelt, Domain(spelt))
         return self.domains[states]
@@ -134,7 +157,7 @@ class _Declarer:
         if not isinstance(written, tree.StateSet):
             if isinstance(written, Name) and self.symbols.is_in_doubt(written.text):
                 raise Error()
-            hint = did_you_mean(written.span.text, ["bool", *self.symbols.domains]) or _DOMAIN_HINT
+            hint = did_you_mean(written.span.text, ["bool", "real", *self.symbols.domains]) or _DOMAIN_HINT
             raise fault("this is not a domain", written.span, hint)
         members = unlabelled(written.items)
         states = tuple(_state(member) for member in members)
@@ -161,15 +184,5 @@ def _element_names(name: str, shape: tuple[int, ...]) -> list[str]:
     return [f"{name}[{','.join(index)}]" for index in indices]
 
 
-def _names_in(expression: Expression) -> Iterator[str]:
-    pending: list[object] = [expression]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Name):
-            yield node.text
-        elif isinstance(node, tree.Call):
-            pending += node.items
-        elif isinstance(node, tuple):
-            pending += node
-        elif isinstance(node, Expression) and not isinstance(node, tree.StateSet):
-            pending += vars(node).values()
+def _names_in(expression: Expression) -> list[str]:
+    return [part.text for part in tree.parts_of(expression) if isinstance(part, Name)]

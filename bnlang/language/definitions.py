@@ -1,19 +1,25 @@
-"""The second pass over the statements: loops unrolled, each variable's distribution, and the findings."""
+"""The second pass over the statements: loops unrolled, each variable's distribution, losses and findings."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bnlang.base.errors import Error, Problem, closest, fault, listing
+import numpy as np
+
+from bnlang.base.errors import Problem, closest, fault, listing
 from bnlang.base.source import Span
 from bnlang.language.distributions.catalogue import distribution_of
 from bnlang.language.distributions.family import Family
 from bnlang.language.formulas.operators import unlabelled
 from bnlang.language.formulas.resolver import CounterRead, ParentsRead, Resolver
 from bnlang.language.formulas.states import constant_state
-from bnlang.language.mistakes import Mistakes, counted, each
+from bnlang.language.mistakes import Mistakes, counted
 from bnlang.language.symbols import Symbols
 from bnlang.language.syntax import tree
+from bnlang.language.targets import name_parents, targets_of
+from bnlang.model.decision import Decision
+from bnlang.model.distributions.awaited import Awaited
 from bnlang.model.distributions.base import Distribution
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.network import Node
 from bnlang.model.variable import Domain, Variable
 
@@ -23,18 +29,23 @@ class _Recipe(NamedTuple):
 
     reads: list[ParentsRead | CounterRead]
     parent_domains: list[Domain]
-    distribution: Distribution
+    distribution: Distribution | Normal
+
+
+Built = tuple[tuple[str, ...], Distribution | Normal]
 
 
 class Definitions:
     def __init__(self, symbols: Symbols, mistakes: Mistakes) -> None:
         self.title: tree.Title | None = None
         self.nodes: dict[str, Node] = {}
-        self.observed: dict[str, str] = {}
+        self.decisions: dict[str, Decision] = {}
+        self.observed: dict[str, str | float] = {}
         self._symbols = symbols
         self._mistakes = mistakes
         self._counters: dict[str, int] = {}
-        self._recipes: dict[tuple[int, int], _Recipe] = {}
+        self._recipes: dict[tuple[int, int, int], _Recipe] = {}
+        self._has_open_domains = any(variable.domain.is_open for variable in symbols.variables.values())
         self._failed: set[int] = set()
         self._excused: set[str] = set()
 
@@ -50,15 +61,22 @@ class Definitions:
         """A problem for each declared name that lacks a distribution through no mistake already reported."""
         missing: dict[Span | None, list[str]] = {}
         for name, variable in self._symbols.variables.items():
-            if name not in self.nodes:
+            if name not in self.nodes and name not in self.decisions:
                 missing.setdefault(variable.span, []).append(name)
         array_of = {array.elements[0].span: name for name, array in self._symbols.arrays.items()}
         problems = []
         for span, names in missing.items():
             declared = array_of.get(span, names[0])
             if declared not in self._excused and not self._symbols.is_in_doubt(declared):
-                message = f"{listing(names, 6)} {'has' if len(names) == 1 else 'have'} no distribution"
-                problems.append(Problem(message, span, f"add a statement such as: {names[0]} ~ uniform"))
+                first = self._symbols.variables[names[0]]
+                what, example = (
+                    "distribution",
+                    f"{first.name} ~ {'normal(mean: 0, sd: 1)' if first.domain.is_real else 'uniform'}",
+                )
+                if first.name in self._symbols.decisions:
+                    what, example = "loss", f"loss {first.name} | Outcome = table {{ ... }}"
+                message = f"{listing(names, 6)} {'has' if len(names) == 1 else 'have'} no {what}"
+                problems.append(Problem(message, span, f"add a statement such as: {example}"))
         return problems
 
     def _give_up(self, statement: tree.Statement) -> None:
@@ -96,7 +114,7 @@ class Definitions:
 
     def _statement(self, statement: tree.Statement) -> None:
         if isinstance(statement, tree.Definition):
-            self._define(statement)
+            (self._loss if statement.kind == "loss" else self._define)(statement)
         elif isinstance(statement, tree.Observation):
             self._observe(statement)
         elif self._counters and not isinstance(statement, tree.Broken):
@@ -113,38 +131,81 @@ class Definitions:
             self.title = statement
 
     def _define(self, statement: tree.Definition) -> None:
-        resolver = Resolver(self._symbols, self._counters)
-        built: dict[int, tuple[tuple[str, ...], Distribution]] = {}
-        for target, children in zip(statement.targets, each(resolver.variables, statement.targets), strict=True):
-            for child in children:
-                if child.name in self.nodes:
-                    raise self._defined_twice(child, target, statement)
-                if id(child.domain) not in built:
-                    built[id(child.domain)] = self._distribution(statement, child)
-                parents, distribution = built[id(child.domain)]
-                self._symbols.budget.spend("links", len(parents), statement.span)
-                self.nodes[child.name] = Node(child.name, parents, distribution, statement.span)
+        resolver, marks = Resolver(self._symbols, self._counters), self._symbols.marks
+        built: dict[int, Built] = {}
+        for spelt, group in targets_of(statement, resolver, self._require_new):
+            child, names = group[0], tuple(member.name for member in group)
+            if id(child.domain) not in built:
+                built[id(child.domain)] = self._distribution(statement, group)
+            parents, distribution = built[id(child.domain)]
+            self._symbols.budget.spend("links", len(parents) * len(names), statement.span)
+            self.nodes.update((name, Node(name, parents, distribution, statement.span, names)) for name in names)
+            if marks:
+                marks.add_node(statement, spelt, self.nodes[child.name])
 
-    def _defined_twice(self, child: Variable, target: tree.Reference, statement: tree.Definition) -> Error:
+    def _require_new(self, child: Variable, target: tree.Reference, statement: tree.Definition) -> None:
+        if child.name in self._symbols.decisions:
+            advice = f"give it a loss, as in: loss {target.span.text} = ..."
+            raise fault(f"{child.name} is a decision, so it has no distribution", target.span, advice)
+        if child.name not in self.nodes:
+            return
         earlier = self.nodes[child.name].span or statement.span
         if earlier is statement.span:
             hint = "in a loop, index it with the counter" if self._counters else None
-            return fault(f"this statement gives {child.name} a distribution twice", target.span, hint)
+            raise fault(f"this statement gives {child.name} a distribution twice", target.span, hint)
         hint = f"to record a finding, write: observe {statement.span.text}" if statement.operator == "=" else None
         hint = hint if isinstance(statement.value, tree.Name | tree.Number) else None
-        return fault(f"{child.name} already has a distribution, on line {earlier.line}", target.span, hint)
+        raise fault(f"{child.name} already has a distribution, on line {earlier.line}", target.span, hint)
 
-    def _distribution(self, statement: tree.Definition, child: Variable) -> tuple[tuple[str, ...], Distribution]:
-        key = id(statement), id(child.domain)
+    def _distribution(self, statement: tree.Definition, group: Sequence[Variable]) -> Built:
+        child = group[0]
+        if (parents := self._awaited_parents(statement, child)) is not None:
+            return parents, Awaited()
+        key = id(statement), id(child.domain), len(group)
         if recipe := self._recipes.get(key):
-            resolver = Resolver(self._symbols, self._counters)
+            resolver = Resolver(self._symbols, self._counters, child)
             if resolver.repeats(recipe.reads) and _parent_domains(resolver) == recipe.parent_domains:
-                return tuple(resolver.parents), recipe.distribution
-        resolver = Resolver(self._symbols, self._counters)
-        distribution = distribution_of(statement, Family(child, statement.given, resolver))
+                return _parent_names(resolver), recipe.distribution
+        resolver = Resolver(self._symbols, self._counters, child)
+        distribution: Distribution | Normal
+        if child.domain.is_real:
+            from bnlang.language.distributions.normals import normal_of
+
+            distribution = normal_of(statement, group, resolver)
+        else:
+            distribution = distribution_of(statement, Family(child, statement.given, resolver))
         if self._counters:
             self._recipes[key] = _Recipe(resolver.reads, _parent_domains(resolver), distribution)
-        return tuple(resolver.parents), distribution
+        return _parent_names(resolver), distribution
+
+    def _awaited_parents(self, statement: tree.Definition, child: Variable) -> tuple[str, ...] | None:
+        """The variables that the statement names, if it cannot be built while a domain is open."""
+        if not self._has_open_domains:
+            return None
+        resolver = Resolver(self._symbols, self._counters, child)
+        name_parents(statement, resolver)
+        is_awaited = any(domain.is_open for domain in (child.domain, *_parent_domains(resolver)))
+        return _parent_names(resolver) if is_awaited else None
+
+    def _loss(self, statement: tree.Definition) -> None:
+        from bnlang.language.distributions.losses import loss_table
+
+        target = statement.targets[0]
+        for chosen in Resolver(self._symbols, self._counters).variables(target):
+            if chosen.name not in self._symbols.decisions:
+                hint = f"declare a decision, such as Act, and write: loss Act | {chosen.name} = ..."
+                raise fault(f"a loss is for a decision, but {chosen.name} is a variable", target.span, hint)
+            if chosen.name in self.decisions:
+                raise fault(f"{chosen.name} already has a loss", target.span, "add the two into one formula")
+            if statement.operator == "~":
+                raise fault("a loss is not a distribution", statement.span, "write = in place of ~")
+            if (named := self._awaited_parents(statement, chosen)) is not None:
+                parents, table = tuple(name for name in named if name != chosen.name), np.empty(0)
+            else:
+                family = Family(chosen, statement.given, Resolver(self._symbols, self._counters, chosen))
+                parents, table = loss_table(statement.value, family)
+            decision = Decision(chosen.name, chosen.domain, parents, table, chosen.description, statement.span)
+            self.decisions[chosen.name] = decision
 
     def _observe(self, statement: tree.Observation) -> None:
         resolver, written = Resolver(self._symbols, self._counters), statement.value
@@ -156,10 +217,25 @@ class Definitions:
                 f"this list has {counted(len(values), 'state')} for {counted(len(variables), 'variable')}", written.span
             )
         for variable, value in zip(variables, values, strict=True):
-            state = variable.states[constant_state(resolver, value, variable)]
+            if variable.name in self._symbols.decisions:
+                raise fault(f"{variable.name} is a decision, so it cannot be observed", statement.target.span)
+            state = _finding(value, variable, resolver)
             if self.observed.setdefault(variable.name, state) != state:
                 raise fault(f"{variable.name} is already observed to be {self.observed[variable.name]}", statement.span)
 
 
+def _finding(written: tree.Expression, variable: Variable, resolver: Resolver) -> str | float:
+    if variable.domain.is_real:
+        return float(resolver.number(written))
+    if variable.domain.is_open:
+        return tree.state_text(written) or written.span.text
+    return variable.states[constant_state(resolver, written, variable)]
+
+
 def _parent_domains(resolver: Resolver) -> list[Domain]:
     return [parent.variable.domain for parent in resolver.parents.values()]
+
+
+def _parent_names(resolver: Resolver) -> tuple[str, ...]:
+    """The discrete parents, and then the real ones."""
+    return tuple(sorted(resolver.parents, key=lambda name: resolver.parents[name].variable.domain.is_real))

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from bnlang.base.errors import fault, raise_all
 from bnlang.base.files import source_of
 from bnlang.base.source import Source, Span
-from bnlang.language.declarations import declare
+from bnlang.language.declarations import OpenStates, declare
 from bnlang.language.definitions import Definitions
+from bnlang.language.marks import Marks
 from bnlang.language.mistakes import Mistakes
 from bnlang.language.symbols import Symbols
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.parser import syntax_of
-from bnlang.language.unsupported import first_unsupported
 from bnlang.model.network import Network, cycles
 
 
@@ -20,13 +20,12 @@ def parse(text: str, path: str = "<text>") -> Network:
     return read(source_of(text, path))
 
 
-def read(source: Source) -> Network:
+def read(source: Source, open_states: OpenStates | None = None, marks: Marks | None = None) -> Network:
+    """To read for learning, give the states that the data holds, and `marks` to be filled in."""
     statements, syntax_problems = syntax_of(source)
-    if unsupported := first_unsupported(statements):
-        raise_all([*syntax_problems, unsupported])
-    symbols = Symbols("\n".join(_broken_texts(statements)))
+    symbols = Symbols("\n".join(_broken_texts(statements)), marks)
     mistakes = Mistakes(syntax_problems, symbols.budget)
-    declare(statements, symbols, mistakes)
+    declare(statements, symbols, mistakes, open_states or {})
     definitions = Definitions(symbols, mistakes)
     definitions.run(statements)
     nodes = definitions.nodes
@@ -37,7 +36,9 @@ def read(source: Source) -> Network:
     if not nodes:
         raise fault("this model has no variables", Span(source, 0, 0), "declare one, as in: var Rain : bool")
     title = definitions.title.text if definitions.title else ""
-    return Network(symbols.variables.values(), nodes.values(), title, definitions.observed, source)
+    variables = [variable for name, variable in symbols.variables.items() if name in nodes]
+    decisions = [definitions.decisions[name] for name in symbols.variables if name in symbols.decisions]
+    return Network(variables, nodes.values(), title, definitions.observed, source, decisions=decisions)
 
 
 def _broken_texts(statements: Sequence[tree.Statement]) -> Iterator[str]:

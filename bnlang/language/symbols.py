@@ -8,8 +8,10 @@ from bnlang.base.errors import Error, Problem, did_you_mean, fault
 from bnlang.base.source import Span
 from bnlang.language.budget import Budget
 from bnlang.language.formulas.terms import Value
+from bnlang.language.marks import Marks
 from bnlang.language.mistakes import counted
 from bnlang.language.syntax.tree import Indexed, Name
+from bnlang.model.network import real_parent
 from bnlang.model.variable import Domain, Variable
 
 
@@ -21,10 +23,13 @@ class Array(NamedTuple):
 
 
 class Symbols:
-    def __init__(self, broken_text: str) -> None:
+    def __init__(self, broken_text: str, marks: Marks | None = None) -> None:
         """`broken_text` is that of the statements with syntax errors, which may declare or define any name in it."""
+        self.marks = marks
         self.declared: dict[str, Span] = {}
         self.variables: dict[str, Variable] = {}
+        self.decisions: set[str] = set()
+        """The names in `variables` that are decisions."""
         self.arrays: dict[str, Array] = {}
         self.constants: dict[str, Value] = {}
         self.domains: dict[str, Domain] = {}
@@ -35,6 +40,17 @@ class Symbols:
 
     def is_variable(self, name: str) -> bool:
         return name in self.variables or name in self.arrays
+
+    def require_parent(self, child: Variable, parents: Sequence[Variable], span: Span) -> None:
+        """Refuse one variable, or elements of one array, as parents of a child that cannot have them."""
+        parent = parents[0]
+        if parent.name in self.decisions and (parent is not child or len(parents) > 1):
+            hint = "to see what an action would cause, make it a variable and query with --do"
+            raise fault(f"{parent.name} is a decision, so only its own loss can read it", span, hint)
+        if parent.domain.is_real and child.name in self.decisions:
+            raise fault(f"a loss reads only discrete variables, but {parent.name} is real", span)
+        if parent.domain.is_real and not child.domain.is_real:
+            raise Error(real_parent(child.name, parent.name, span))
 
     def is_in_doubt(self, name: str) -> bool:
         """Whether a reported mistake may be why the name lacks a declaration or a distribution."""

@@ -118,21 +118,6 @@ def test_spans_are_exact():
     assert [row.span.text for row in rows_of(syntax_of(network.source).statements[-1].value)[0]] == rows
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "(L, W) | K ~ table { a -> normal(mean: [1, 2], cov: [[1, 0], [0, 1]]); b -> normal(mean: ?, cov: ?) }",
-        "loss Pay | Ticket = table { 5 -> [0, 15]; 20 -> [30, 0] }",
-        "decision Pay : {5, 20}",
-        "var Species : ?",
-    ],
-)
-def test_later_features_parse_and_are_refused_once(statement):
-    with pytest.raises(bnlang.Error, match="not supported yet") as caught:
-        bnlang.parse(statement)
-    assert len(caught.value.problems) == 1
-
-
 @pytest.mark.parametrize("path", sorted(bundled_folder("models").glob("*.bn")), ids=lambda path: path.stem)
 def test_a_bundled_model_suggests_a_command_that_fits_it(path):
     network = bnlang.parse(path.read_text())

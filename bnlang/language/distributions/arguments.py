@@ -18,21 +18,30 @@ def arguments(call: Call, *parameters: str) -> list[Expression]:
     if len(call.items) > len(parameters):
         message = f"{name} takes {counted(len(parameters), 'argument')}, not {len(call.items)}"
         raise fault(message, call.span, decimal_comma_hint(call.items) or usage)
+    found = named_arguments(call, parameters, usage, len(parameters))
+    if missing := [parameter for parameter in parameters if parameter not in found]:
+        raise fault(f"{name} needs '{missing[0]}'", call.span, usage)
+    return [found[parameter] for parameter in parameters]
+
+
+def named_arguments(call: Call, parameters: Sequence[str], usage: str, in_order: int) -> dict[str, Expression]:
+    """The arguments that are given. Only the first `in_order` of them may go without their names."""
+    name = call.name.text
     found: dict[str, Expression] = {}
-    for (label, value), in_order in zip(call.items, parameters, strict=False):
+    for position, (label, value) in enumerate(call.items):
+        if label is None and position >= in_order:
+            raise fault("this argument needs its name", value.span, decimal_comma_hint(call.items) or usage)
         if label is not None and not (isinstance(label, Name) and label.text in parameters):
             raise fault(
                 f"{name} has no argument '{label.span.text}'",
                 label.span,
                 did_you_mean(label.span.text, parameters) or usage,
             )
-        parameter = label.text if isinstance(label, Name) else in_order
+        parameter = label.text if isinstance(label, Name) else parameters[position]
         if parameter in found:
             raise fault(f"{name} is given '{parameter}' twice", value.span, usage)
         found[parameter] = value
-    if missing := [parameter for parameter in parameters if parameter not in found]:
-        raise fault(f"{name} needs '{missing[0]}'", call.span, usage)
-    return [found[parameter] for parameter in parameters]
+    return found
 
 
 def by_state(items: Sequence[Item], span: Span, family: Family) -> dict[int, Expression]:

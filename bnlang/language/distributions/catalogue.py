@@ -30,18 +30,23 @@ def distribution_of(definition: tree.Definition, family: Family) -> Distribution
     if not isinstance(value, tree.TableText):
         if is_function:
             return family.finished(outcomes.formula(value, family))
-        return family.finished(priors.for_each_combination(_random(value, family), value.span, family))
+        return family.finished(priors.for_each_combination(_row(value, family), value.span, family))
     part = None
-    if value.rows is None:
+    if value.rows is None and not (family.marks and family.marks.refit):
         from bnlang.language.distributions.plain_rows import plain_table
 
         part = plain_table(value, family, is_function)
-    return family.finished(part or tables.table(value, family, _determined if is_function else _random))
+    return family.finished(part or tables.table(value, family, _determined if is_function else _row))
 
 
 def _determined(value: Expression, family: Family) -> Part:
     state = written_state(value, family.child)
     return outcomes.formula(value, family) if state is None else outcomes.always(state, family)
+
+
+def _row(value: Expression, family: Family) -> Part:
+    reads_before = len(family.resolver.reads)
+    return priors.marked(_random(value, family), value.span, family, reads_before)
 
 
 def _random(value: Expression, family: Family) -> Part:
@@ -54,9 +59,11 @@ def _random(value: Expression, family: Family) -> Part:
     if isinstance(value, tree.Unknown):
         return priors.unknown(family)
     if isinstance(value, tree.TableText):
-        return tables.table(value, family, _random)
-    if isinstance(value, tree.Conditional) and not _is_formula(value, family):
-        return tables.branches(value, family, _random)
+        return tables.table(value, family, _row)
+    if isinstance(value, tree.Conditional) and (
+        family.refits(len(family.resolver.reads)) or not _is_formula(value, family)
+    ):
+        return tables.branches(value, family, _row)
     if sides := tree.pair(value, "worth"):
         means = lists.constant_row(_random(sides[0], family), sides[0].span)
         return priors.prior(means, float(priors.cases_behind(sides[1], family.resolver)))
@@ -67,7 +74,7 @@ def _random(value: Expression, family: Family) -> Part:
 
 def _builder(name: tree.Name) -> Callable[[Call, Family], Part]:
     if name.text not in _BUILDERS:
-        raise fault(f"{name.text} is for a real variable", name.span)
+        raise fault(f"{name.text} is for a real variable", name.span, "declare it, as in: var X : real")
     module = import_module(f"{__package__}.{_BUILDERS[name.text]}")
     builder: Callable[[Call, Family], Part] = getattr(module, name.text)
     return builder

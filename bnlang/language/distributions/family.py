@@ -8,7 +8,7 @@ import numpy as np
 from bnlang.base.errors import Problem, fault, listing
 from bnlang.base.source import Span
 from bnlang.language.formulas.grids import Grid, Grids
-from bnlang.language.formulas.resolver import Resolver
+from bnlang.language.formulas.resolver import CounterRead, Resolver
 from bnlang.language.formulas.terms import Parent, Term
 from bnlang.language.syntax.tree import Reference
 from bnlang.model.arrays import Floats, Mask
@@ -27,6 +27,7 @@ class Family:
         self.child = child
         self.size = len(child.domain)
         self.resolver = resolver
+        self.marks = resolver.symbols.marks
         self.grids = Grids(resolver.symbols.budget)
         self.given: list[Parent] = []
         self._applies_in: Sequence[Pattern] = [{}]
@@ -39,6 +40,17 @@ class Family:
     @property
     def given_sizes(self) -> tuple[int, ...]:
         return tuple(len(parent.variable.domain) for parent in self.given)
+
+    @property
+    def when(self) -> str:
+        """The parent states that reach the row being built."""
+        regions = [self.spelt(region) for region in self._applies_in[:3]]
+        return " or ".join(filter(None, regions)) + " or others" * (len(self._applies_in) > 3)
+
+    def refits(self, reads_before: int) -> bool:
+        """Whether plain numbers are to be learned. Those just read from a loop's counter are a formula, and stay."""
+        reads = self.resolver.reads[reads_before:]
+        return bool(self.marks and self.marks.refit) and not any(isinstance(read, CounterRead) for read in reads)
 
     def sizes_of(self, slots: Sequence[int]) -> tuple[int, ...]:
         parents, stages = list(self.resolver.parents.values()), self.grids.stages

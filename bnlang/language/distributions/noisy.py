@@ -1,7 +1,7 @@
 """`noisy_or` and `noisy_max`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from bnlang.language.formulas.exact import Exact
 from bnlang.language.formulas.operators import truth, unlabelled
 from bnlang.language.formulas.resolver import constant_number
 from bnlang.language.formulas.states import constant_state
-from bnlang.language.formulas.terms import Apply, Parent, Term, flattened
+from bnlang.language.formulas.terms import Apply, Parent, Term, flattened, parents_in
+from bnlang.language.marks import Mark
 from bnlang.language.mistakes import counted, each
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Call, Expression
@@ -40,22 +41,49 @@ class _Group(NamedTuple):
 
     conditions: list[Term]
     effect: Expression
+    is_unnamed: bool = False
 
 
 def noisy_or(call: Call, family: Family) -> Part:
     family.require_bool("noisy_or", call.span, "use noisy_max, with a list of probabilities for each cause")
     groups, options = _groups(call, family, "leak")
-    weights = [weight for some in each(lambda group: _weights(group, family), groups) for weight in some]
-    weights.append(_weight(options["leak"], family) if options else _Weight(0))
+    leak = [_Group([True], options["leak"])] if options else []
+    weights = [weight for some in each(lambda group: _weights(group, family), groups + leak) for weight in some]
+    weights += [] if leak else [_Weight(0)]
     inputs, sizes, causes = _causes(groups, family)
     values = [math.nan if chance is None else float(chance) for chance, _ in weights]
     worth = [weight.worth for weight in weights]
     if min(worth) < math.inf:
-        return Part(inputs, NoisyOr(sizes, causes, np.array(values), np.array(worth)))
+        gate = NoisyOr(sizes, causes, np.array(values), np.array(worth))
+        if family.marks:
+            family.marks.discrete[gate] = [
+                mark for mark in _marks(groups + leak, family) if worth[mark.positions[0]] < math.inf
+            ]
+        return Part(inputs, gate)
     if any(value > _ALMOST_CERTAIN and weight.chance != 1 for value, weight in zip(values, weights, strict=True)):
         failures = [float(1 - (weight.chance or 0)) for weight in weights]
         return Part(inputs, NoisyMax(sizes, causes, np.column_stack([values, failures]), (1, 0)))
     return Part(inputs, NoisyOr(sizes, causes, np.array(values)))
+
+
+def _marks(groups: Sequence[_Group], family: Family) -> Iterator[Mark]:
+    """The text of each weight, or of several where one stands for them all."""
+    start = 0
+    for conditions, effect, is_unnamed in groups:
+        causes = tuple(_spell_cause(condition, family) for condition in conditions)
+        if isinstance(effect, tree.Listing):
+            for at, (_, entry) in enumerate(effect.items):
+                yield Mark(entry.span, range(start + at, start + at + 1), family.when, causes=causes[at : at + 1])
+        elif causes:
+            yield Mark(effect.span, range(start, start + len(causes)), family.when, (), causes, is_unnamed)
+        start += len(causes)
+
+
+def _spell_cause(condition: Term, family: Family) -> str:
+    if not isinstance(condition, Parent):
+        return condition.span.text if isinstance(condition, Apply) else "leak"
+    text = family.resolver.spelt(condition)
+    return '"leak"' if text == "leak" else text
 
 
 def noisy_max(call: Call, family: Family) -> Part:
@@ -90,11 +118,11 @@ def _groups(call: Call, family: Family, *option_names: str) -> tuple[list[_Group
             "only one weight can stand without its cause", unnamed[1].span, decimal_comma_hint(call.items) or usage
         )
     if unnamed:
-        used = {slot for group in groups for term in group.conditions for slot in _slots(term)}
+        used = {parent.slot for group in groups for term in group.conditions for parent in parents_in(term)}
         others: list[Term] = [parent for parent in family.given if parent.slot not in used]
         if not others:
             raise fault("this weight has no cause", unnamed[0].span, decimal_comma_hint(call.items) or usage)
-        groups.insert(0, _Group(flattened(truth(list(others), unnamed[0].span)), unnamed[0]))
+        groups.insert(0, _Group(flattened(truth(list(others), unnamed[0].span)), unnamed[0], True))
     if not groups and not options:
         raise fault(f"{call.name.text} needs a cause", call.span, usage)
     return groups, options
@@ -108,12 +136,6 @@ def _check_option(label: tree.Name, options: dict[str, Expression], call: Call, 
     if namesake and namesake.domain.is_bool and namesake is not family.child and f'"{word}"' not in call.span.text:
         hint = f'write "{word}" in quotes for the variable, or rename it'
         raise fault(f"{word} is both a variable and an option of {call.name.text}", label.span, hint)
-
-
-def _slots(term: Term) -> list[int]:
-    if isinstance(term, Apply):
-        return [slot for operand in term.operands for slot in _slots(operand)]
-    return [term.slot] if isinstance(term, Parent) else []
 
 
 def _refuse_repeats(groups: Sequence[_Group], labels: Sequence[Expression]) -> None:
@@ -139,6 +161,15 @@ def _causes(groups: Sequence[_Group], family: Family) -> tuple[tuple[int, ...], 
 
 
 def _weights(group: _Group, family: Family) -> list[_Weight]:
+    """With a worth of 0 for the plain numbers that are to be learned afresh."""
+    reads_before = len(family.resolver.reads)
+    weights = _written_weights(group, family)
+    if not family.refits(reads_before):
+        return weights
+    return [weight if weight.worth < math.inf else _Weight(weight.chance, 0.0) for weight in weights]
+
+
+def _written_weights(group: _Group, family: Family) -> list[_Weight]:
     written, count = group.effect, len(group.conditions)
     if isinstance(written, tree.Listing):
         weights = [_weight(entry, family) for entry in unlabelled(written.items)]

@@ -12,6 +12,7 @@ from bnlang.language.distributions.arguments import arguments, by_state
 from bnlang.language.distributions.family import Family
 from bnlang.language.formulas.exact import Exact, folded
 from bnlang.language.formulas.resolver import Resolver
+from bnlang.language.marks import Mark
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Expression
 from bnlang.model.arrays import Floats
@@ -69,6 +70,19 @@ def _of_counts(counts: Sequence[Exact], span: Span) -> Part:
     return prior(np.array([float(count / total) for count in counts]), float(total))
 
 
+def marked(part: Part, span: Span, family: Family, reads_before: int) -> Part:
+    """A row that was just built, with its place noted if learning can update it."""
+    table = part.distribution
+    if not family.marks or part.inputs or not isinstance(table, Table) or table in family.marks.discrete:
+        return part
+    if table.worth is None:
+        if table.computed or not family.refits(reads_before):
+            return part
+        part = prior(table.values, 0.0)
+    family.marks.discrete[part.distribution] = [Mark(span, range(1), family.when)]
+    return part
+
+
 def for_each_combination(part: Part, span: Span, family: Family) -> Part:
     """A prior after `|` gives every combination of those parents a row of its own."""
     table, sizes = part.distribution, family.given_sizes
@@ -78,4 +92,10 @@ def for_each_combination(part: Part, span: Span, family: Family) -> Part:
         message = f"a row for each combination of these parents is past the limit of {MOST_TABLE_ENTRIES:,} entries"
         raise fault(message, span, "use noisy_or(?), or a table with wildcards")
     family.resolver.symbols.budget.spend("computed entries", math.prod(sizes) * family.size, span)
-    return Part(tuple(range(len(sizes))), Table(np.tile(table.values, (*sizes, 1)), np.full(sizes, table.worth)))
+    whole = Table(np.tile(table.values, (*sizes, 1)), np.full(sizes, table.worth))
+    if family.marks:
+        over = tuple(parent.variable for parent in family.given)
+        family.marks.discrete[whole] = [
+            Mark(family.marks.discrete.pop(table)[0].span, range(math.prod(sizes)), over=over)
+        ]
+    return Part(tuple(range(len(sizes))), whole)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,11 +22,22 @@ from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.table import Table
 from bnlang.model.variable import Variable
 
-RowBuilder = Callable[[Expression, Family], Part]
+_Row = TypeVar("_Row")
+RowBuilder = Callable[[Expression, Family], _Row]
 _MOST_GAPS_SHOWN = 8
 
 
-def table(written: tree.TableText, family: Family, build: RowBuilder) -> Part:
+def table(written: tree.TableText, family: Family, build: RowBuilder[Part]) -> Part:
+    patterns, parts = table_rows(written, family, build)
+    return _full_table(patterns, parts, family) or _cases(patterns, parts, family)
+
+
+def branches(written: tree.Conditional, family: Family, build: RowBuilder[Part]) -> Part:
+    patterns, parts = branch_rows(written, family, build)
+    return _cases(patterns, parts, family) if len(parts) > 1 else parts[0]
+
+
+def table_rows(written: tree.TableText, family: Family, build: RowBuilder[_Row]) -> tuple[list[Pattern], list[_Row]]:
     entries, syntax_problems = rows_of(written)
     rows = [row for row in entries if isinstance(row, Row)]
     keyword = Span(written.span.source, written.span.start, written.span.start + len("table"))
@@ -49,13 +61,13 @@ def table(written: tree.TableText, family: Family, build: RowBuilder) -> Part:
         errors.append(error)
     if errors:
         raise Error(*(problem for error in errors for problem in error.problems))
-    return _full_table(patterns, parts, family) or _cases(patterns, parts, family)
+    return patterns, parts
 
 
-def branches(written: tree.Conditional, family: Family, build: RowBuilder) -> Part:
+def branch_rows(written: tree.Conditional, family: Family, build: RowBuilder[_Row]) -> tuple[list[Pattern], list[_Row]]:
     conditions, results = live_branches(family.resolver, written)
     if not conditions:
-        return build(results[0], family)
+        return [{}], [build(results[0], family)]
     tests = [family.condition_slot(family.grids.of(single(condition, written.span))) for condition in conditions]
     patterns: list[Pattern] = [*({slot: frozenset(states)} for slot, states in tests), {}]
     position = numbered([slot for slot, _ in tests])
@@ -63,11 +75,11 @@ def branches(written: tree.Conditional, family: Family, build: RowBuilder) -> Pa
     reach: list[list[Pattern]] = [[] for _ in results]
     for pattern, row in regions([_renumbered(pattern, slots) for pattern in patterns], family.sizes_of(slots)):
         reach[row or 0].append({slots[at]: states for at, states in pattern.items()})
-    return _cases(patterns, _built(results, reach, family, build), family)
+    return patterns, _built(results, reach, family, build)
 
 
-def _built(values: list[Expression], reach: list[list[Pattern]], family: Family, build: RowBuilder) -> list[Part]:
-    def built(row: int) -> Part:
+def _built(values: list[Expression], reach: list[list[Pattern]], family: Family, build: RowBuilder[_Row]) -> list[_Row]:
+    def built(row: int) -> _Row:
         with family.only_in(reach[row]):
             return build(values[row], family)
 
@@ -83,6 +95,8 @@ def _wrong_widths(rows: Sequence[Row], family: Family) -> list[Problem]:
         parents = counted(len(names), "parent") + f" ({listing(names)})" * bool(names)
         message = f"this row has {counted(len(patterns), 'state')}, but {family.child.name} has {parents} after |"
         hint = "write * for a parent that makes no difference" if len(patterns) < len(names) else None
+        if family.child.domain.is_real and len(patterns) > len(names):
+            hint = "a row lists the states of the discrete parents only"
         if not names:
             hint = f"list the parents before the table, as in {family.child.name} | Parent ~ table {{ ... }}"
         problems.append(Problem(message, tree.joined(patterns[0].span, patterns[-1].span), hint))
@@ -177,9 +191,11 @@ def _full_table(patterns: Sequence[Pattern], parts: Sequence[Part], family: Fami
     values = np.reshape([row.values for row in tables], (*sizes, family.size))
     if all(row.worth is None for row in tables):
         return Part(inputs, Table(values))
-    return Part(
-        inputs, Table(values, np.reshape([np.inf if row.worth is None else row.worth for row in tables], sizes))
-    )
+    whole = Table(values, np.reshape([np.inf if row.worth is None else row.worth for row in tables], sizes))
+    if family.marks:
+        marked = [(at, mark) for at, row in enumerate(tables) for mark in family.marks.discrete.pop(row, ())]
+        family.marks.discrete[whole] = [mark._replace(positions=range(at, at + 1)) for at, mark in marked]
+    return Part(inputs, whole)
 
 
 def _cases(patterns: Sequence[Pattern], parts: Sequence[Part], family: Family) -> Part:

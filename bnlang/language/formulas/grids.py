@@ -11,7 +11,7 @@ from bnlang.base.limits import MOST_FORMULA_CELLS
 from bnlang.base.source import Span
 from bnlang.language.budget import Budget
 from bnlang.language.formulas.operations import OPERATIONS, same
-from bnlang.language.formulas.states import codes_of
+from bnlang.language.formulas.states import codes_of, not_a_condition
 from bnlang.language.formulas.terms import REDUCTIONS, Apply, Parent, Term, is_constant, why_undefined
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.function import Function
@@ -48,6 +48,10 @@ class Grids:
             self._known[id(term)] = term, self._worked_out(term)
         return self._known[id(term)][1]
 
+    def entry(self, term: Term) -> Grid | float:
+        """A constant as a plain number, and anything else as its grid."""
+        return float(term) if is_constant(term) else self.of(term)
+
     def aligned(self, grids: Sequence[Grid], span: Span, width: int = 1) -> tuple[tuple[int, ...], list[Floats]]:
         """Shared inputs, and each grid's values shaped to broadcast over them. Each cell will take `width` entries."""
         sizes = _sizes(grids)
@@ -78,6 +82,9 @@ class Grids:
         return self._staged[id(grid)][1]
 
     def _worked_out(self, term: Apply) -> Grid:
+        for operand in term.operands:
+            if isinstance(operand, Parent) and operand.variable.domain.is_real:
+                raise not_a_condition(operand.variable, term.span)
         if term.name in (*_COMPARISONS, "min") and (capped := self._capped(term)):
             grids = capped
         else:

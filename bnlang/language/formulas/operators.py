@@ -39,6 +39,8 @@ def numeric(value: Value, span: Span) -> Value:
 def truth(value: Value, span: Span) -> Value:
     """The value, if it is made of conditions."""
     for term in flattened(value):
+        if isinstance(term, Parent) and term.variable.domain.is_real:
+            raise states.not_a_condition(term.variable, span)
         if isinstance(term, Parent) and not is_truth(term):
             message = f"{term.variable.name} is not a bool, so say which of its states counts"
             raise fault(message, span, _comparison_hint(term))

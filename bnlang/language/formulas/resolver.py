@@ -1,5 +1,6 @@
 """Syntax to terms: what names and indices stand for in one pass of one statement."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -30,13 +31,18 @@ class CounterRead(NamedTuple):
 
 
 class Resolver:
-    """Gives each variable that is named a slot in `parents`, and notes in `reads` all that another pass may change."""
+    """Gives each variable that is named a slot in `parents`, and notes in `reads` all that another pass may change.
 
-    def __init__(self, symbols: Symbols, counters: Mapping[str, int]) -> None:
+    `child` is the variable or decision that is being defined, which settles what may be a parent.
+    """
+
+    def __init__(self, symbols: Symbols, counters: Mapping[str, int], child: Variable | None = None) -> None:
         self.symbols = symbols
+        self.child = child
         self.counters = counters
         self.parents: dict[str, Parent] = {}
         self.reads: list[ParentsRead | CounterRead] = []
+        self._spelt: dict[int, str] = {}
 
     def variables(self, reference: Reference) -> list[Variable]:
         if isinstance(reference, Name):
@@ -48,11 +54,43 @@ class Resolver:
 
     def as_parents(self, reference: Reference) -> list[Parent]:
         variables, parents = self.variables(reference), self.parents
+        if variables and self.child:
+            self.symbols.require_parent(self.child, variables, reference.span)
         if len(variables) > 1:
             self.symbols.budget.spend("links", len(variables), reference.span)
         found = [parents.get(v.name) or parents.setdefault(v.name, Parent(len(parents), v)) for v in variables]
         self.reads.append(ParentsRead(reference, [parent.slot for parent in found]))
         return found
+
+    def elements_as_written(self, reference: Reference) -> list[str]:
+        """Text for each variable that the reference stands for, which still holds in other passes of a loop."""
+        name = tree.name_of(reference)
+        if name.text not in self.symbols.arrays:
+            return [reference.span.text]
+        if isinstance(reference, Name):
+            indices = [[str(at + 1) for at in range(size)] for size in self.symbols.arrays[name.text].shape]
+        else:
+            indices = [self._indices_as_written(index) for index in reference.indices]
+        return [f"{name.span.text}[{', '.join(each)}]" for each in itertools.product(*indices)]
+
+    def _indices_as_written(self, index: Expression) -> list[str]:
+        if not (bounds := tree.pair(index, "..")):
+            return [index.span.text]
+        low, scratch = bounds[0], Resolver(self.symbols, self.counters)
+        values = scratch.indices(index)
+        if not any(isinstance(part, Name) and part.text in self.counters for part in tree.parts_of(low)):
+            return [str(value) for value in values]
+        return [low.span.text + f" + {offset}" * bool(offset) for offset in range(len(values))]
+
+    def spelt(self, parent: Parent) -> str:
+        """A parent as this statement names it."""
+        if parent.slot not in self._spelt:
+            for read in self.reads:
+                if isinstance(read, ParentsRead):
+                    self._spelt = (
+                        dict(zip(read.slots, self.elements_as_written(read.reference), strict=True)) | self._spelt
+                    )
+        return self._spelt[parent.slot]
 
     def repeats(self, reads: list[ParentsRead | CounterRead]) -> bool:
         """Whether this pass reads the same as the one that made `reads`. If so, `parents` is now complete."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnlang.base.errors import closest, fault, listing
+from bnlang.base.errors import Error, closest, fault, listing
 from bnlang.base.source import Span
 from bnlang.language.formulas import operators
 from bnlang.language.formulas.exact import Exact
@@ -31,6 +31,10 @@ def codes_of(domain: Domain) -> Floats:
     if domain.is_bool:
         return _BOOL_CODES
     return np.arange(float(len(domain))) if domain.numbers is None else domain.numbers
+
+
+def not_a_condition(variable: Variable, span: Span) -> Error:
+    return fault(f"{variable.name} is real, so a condition cannot read it", span, "a real parent stands only in a mean")
 
 
 def variable_in(resolver: Resolver, expression: Expression) -> Variable | None:
@@ -92,6 +96,8 @@ def unknown_word(resolver: Resolver, name: Name, variable: Variable) -> int:
 def state_value(resolver: Resolver, expression: Expression, variable: Variable, compared: bool = False) -> Value:
     """The codes of the states that the expression gives, which are `compared` with the variable or else define it."""
     domain, span = variable.domain, expression.span
+    if domain.is_real:
+        raise not_a_condition(variable, span)
     if isinstance(expression, tree.Conditional):
         return operators.conditional(
             resolver, expression, lambda result: state_value(resolver, result, variable, compared)

@@ -54,6 +54,12 @@ def flattened(value: Value) -> list[Term]:
     return [term for part in value for term in flattened(part)] if isinstance(value, list) else [value]
 
 
+def parents_in(term: Term) -> list[Parent]:
+    if isinstance(term, Apply):
+        return [parent for operand in term.operands for parent in parents_in(operand)]
+    return [term] if isinstance(term, Parent) else []
+
+
 def apply(name: str, operands: Sequence[Term], span: Span) -> Term:
     constants = [operand for operand in operands if is_constant(operand)]
     if len(constants) == len(operands):

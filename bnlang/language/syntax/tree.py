@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bnlang.base.source import Span
@@ -193,6 +194,21 @@ def joined(first: Span, last: Span) -> Span:
 
 def name_of(reference: Reference) -> Name:
     return reference.name if isinstance(reference, Indexed) else reference
+
+
+def parts_of(expression: Expression) -> Iterator[Expression]:
+    """The expression and all that it holds, but for sets of states, rows' patterns and the names of functions."""
+    pending: list[object] = [expression]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Expression):
+            yield node
+            if not isinstance(node, StateSet):
+                pending += reversed(node.items if isinstance(node, Call) else [*vars(node).values()])
+        elif isinstance(node, Row):
+            pending.append(node.value)
+        elif isinstance(node, tuple) and not isinstance(node, Span):
+            pending += reversed(node)
 
 
 def pair(expression: Expression, operator: str) -> tuple[Expression, Expression] | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bnlang.base.errors import fault
 from bnlang.base.limits import MOST_TABLE_ENTRIES
-from bnlang.model.arrays import Floats, Ints, logs_of
+from bnlang.model.arrays import Floats, Ints, draw_columns, logs_of
 from bnlang.model.factor import AnyFactor, FactorSpace
 
 
@@ -32,6 +32,10 @@ class Distribution(ABC):
 
     def log_probabilities(self, parents: Sequence[Ints]) -> Floats:
         return logs_of(self.probabilities(parents))
+
+    def draw(self, parents: Sequence[Ints], uniforms: Floats) -> Ints:
+        """A state of the child for each number in [0, 1)."""
+        return draw_columns(self.probabilities(parents), uniforms)
 
     @abstractmethod
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:

@@ -15,6 +15,16 @@ from bnlang.model.arrays import Floats, Ints, frozen
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+SINGULAR = 1e-13
+"""A correlation matrix with an eigenvalue this small is singular but for rounding."""
+
+
+def least_eigenvalues(covariances: Floats) -> Floats:
+    """The least eigenvalue of each square's correlations: 1 for independent variables and 0 for collinear ones."""
+    scales = np.sqrt(np.abs(np.diagonal(covariances, axis1=-2, axis2=-1)))
+    scales = np.where(scales > 0, scales, 1)
+    return np.asarray(np.linalg.eigvalsh(covariances / scales[..., None] / scales[..., None, :])[..., 0])
+
 
 @dataclass(frozen=True, eq=False)
 class Normal:
@@ -59,7 +69,8 @@ class Normal:
     @cached_property
     def roots(self) -> Floats:
         """The lower Cholesky factor of each covariance; for diagonal ones, the standard deviations."""
-        return frozen(np.sqrt(self.covariances) if self.is_diagonal else np.linalg.cholesky(self.covariances))
+        roots = np.sqrt(self.covariances) if self.is_diagonal else np.linalg.cholesky(self.covariances)
+        return frozen(np.asarray(roots, np.float64))
 
     def combination(self, states: Sequence[Ints]) -> Ints:
         """The index on the first axis, for arrays of the discrete parents' states."""

@@ -41,5 +41,26 @@ class Table(Distribution):
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         return self.values[tuple(parents)]
 
+    def draw(self, parents: Sequence[Ints], uniforms: Floats) -> Ints:
+        # A binary search of every row at once, by whole-array steps.
+        width = stride = self._thresholds.shape[-1]
+        thresholds, at = self._thresholds.ravel(), np.zeros((), np.intp)
+        for states, size in zip(reversed(parents), reversed(self.values.shape[:-1]), strict=True):
+            at = at + states * stride
+            stride *= size
+        state = np.zeros((), np.uint8 if width <= 256 else np.intp)
+        for step in (width >> halvings for halvings in range(1, width.bit_length())):
+            passed = uniforms >= thresholds[step - 1 :].take(at + state if state.ndim else at)
+            state = state + passed * state.dtype.type(step)
+        return np.broadcast_to(state.astype(np.intp), uniforms.shape)
+
+    @cached_property
+    def _thresholds(self) -> Floats:
+        """Running sums that end at exactly 1, in rows padded to a power of two."""
+        running = np.cumsum(self.values, axis=-1)
+        thresholds = np.ones((*self.values.shape[:-1], 1 << (self.size - 1).bit_length()))
+        thresholds[..., : self.size] = running / running[..., -1:]
+        return thresholds
+
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         return [Factor((*parents, child), self.values)]
