@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from bnlang.formats.files import load as load
     from bnlang.formats.files import save as save
     from bnlang.inference.answer import Answer as Answer
+    from bnlang.inference.gibbs.settings import NotConverged as NotConverged
     from bnlang.inference.query import infer as infer
+    from bnlang.inference.sampling.sample import sample as sample
     from bnlang.language.reader import parse as parse
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
@@ -25,6 +27,7 @@ _MODULE_OF = {
     "Answer": "inference.answer",
     "Error": "base.errors",
     "Network": "model.network",
+    "NotConverged": "inference.gibbs.settings",
     "Notice": "base.errors",
     "check": "views.summary",
     "draw": "views.diagram.draw",
@@ -32,6 +35,7 @@ _MODULE_OF = {
     "convert": "formats.files",
     "load": "formats.files",
     "parse": "language.reader",
+    "sample": "inference.sampling.sample",
     "save": "formats.files",
 }
 

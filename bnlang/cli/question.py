@@ -1,5 +1,6 @@
 """The arguments that every command which questions a model has in common."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from typing import Any
@@ -9,25 +10,37 @@ from bnlang.base.errors import Error, fault
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.cli.findings import read_findings
-from bnlang.inference.query import DEFAULT_MEMORY, METHODS
+from bnlang.inference.gibbs.settings import DEFAULTS
+from bnlang.inference.methods import DEFAULT_MEMORY, METHODS
 from bnlang.model.network import Network
+from bnlang.model.variable import number_of
 
 
 def declare_model(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file, or the name of a bundled model")
 
 
-def declare_question(parser: ArgumentParser) -> None:
+def declare_question(parser: ArgumentParser, with_method: bool = True) -> None:
     findings: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     parser.add_argument("--given", metavar="NAME=VALUE", help="what was observed", **findings)
     parser.add_argument(
         "--evidence", metavar="FILE", action="append", default=[], help="findings, as a JSON object of names and values"
     )
     parser.add_argument("--do", metavar="NAME=STATE", help="set variables, cutting them off from causes", **findings)
-    parser.add_argument("--method", choices=METHODS, default="auto", help="how to compute (default: auto)")
+    if with_method:
+        parser.add_argument("--method", choices=METHODS, default="auto", help="how to compute (default: auto)")
     parser.add_argument(
         "--memory", metavar="SIZE", type=_size, default=DEFAULT_MEMORY, help="the most to use (default: %(default)s)"
     )
+    sampling = parser.add_argument_group("when sampling")
+    sampling.add_argument("--seed", metavar="N", type=whole_number, help="repeats a run exactly")
+    for option, name, kind, purpose in (
+        ("tolerance", "ERROR", _positive, "the largest standard error to accept"),
+        ("time", "SECONDS", _positive, "when to give up, with exit status 3"),
+        ("chains", "N", whole_number, "how many chains to compare"),
+    ):
+        text = f"{purpose} (default: %(default)g)"
+        sampling.add_argument(f"--{option}", metavar=name, type=kind, default=getattr(DEFAULTS, option), help=text)
 
 
 def load_model(model: str) -> Network:
@@ -45,8 +58,7 @@ def question(args: Namespace, network: Network) -> dict[str, Any]:
     return {
         "given": _agreed([*given, *read_findings(args.given, network)], network),
         "do": _agreed(read_findings(args.do, network), network),
-        "method": args.method,
-        "memory": args.memory,
+        **{option: getattr(args, option) for option in ("method", "memory", *DEFAULTS._fields) if option in args},
     }
 
 
@@ -59,6 +71,23 @@ def _agreed(findings: Iterable[tuple[str, Any]], network: Network) -> dict[str, 
             if find(value) is None or find(earlier) != find(value):
                 raise fault(f"{name} is given as both '{earlier}' and '{value}'")
     return values
+
+
+def whole_number(text: str) -> int:
+    """Takes 1e6, 1_000_000 and 1,000,000 too."""
+    if re.fullmatch(r"\d+|\d{1,3}([,_]\d{3})+", text, re.ASCII):
+        return int(re.sub("[,_]", "", text))
+    number = number_of(text)
+    if number is None or number < 0 or not number.is_integer():
+        raise ArgumentTypeError(f"'{text}' is not a whole number from 0 up")
+    return int(number)
+
+
+def _positive(text: str) -> float:
+    number = number_of(text.removesuffix("s"))
+    if number is None or number <= 0:
+        raise ArgumentTypeError(f"'{text}' is not a number above 0")
+    return number
 
 
 def _size(text: str) -> int:

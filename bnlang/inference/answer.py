@@ -8,6 +8,7 @@ import numpy as np
 
 from bnlang.base.errors import Error, Problem, did_you_mean
 from bnlang.inference.findings import Findings
+from bnlang.inference.gibbs.settings import Diagnostics
 from bnlang.inference.selection import Selection
 from bnlang.model.network import Network
 
@@ -17,17 +18,27 @@ class NotAsked(Error, KeyError):
 
 
 class Answer(Mapping[str, dict[str, float]]):
-    """Maps each variable to `{state: probability}`. `method` names what ran; `log_evidence` is ln P(evidence)."""
+    """Maps each variable to `{state: probability}`. `method` names what ran.
 
-    __slots__ = ("_findings", "_places", "_selection", "_values", "log_evidence", "method")
+    `log_evidence` is ln P(evidence), or None where only chains could take in the evidence.
+    """
+
+    __slots__ = ("_findings", "_places", "_sampled", "_selection", "_values", "log_evidence", "method")
 
     def __init__(
-        self, selection: Selection, findings: Findings, method: str, log_evidence: float, values: list[float]
+        self,
+        selection: Selection,
+        findings: Findings,
+        method: str,
+        log_evidence: float | None,
+        values: list[float],
+        sampled: tuple[list[float], Diagnostics] | None = None,
     ) -> None:
         self._selection = selection
         self._places = selection.places
         self._findings = findings
         self._values = values
+        self._sampled = sampled
         self.method = method
         self.log_evidence = log_evidence
 
@@ -80,6 +91,17 @@ class Answer(Mapping[str, dict[str, float]]):
         return {model.names[variable]: findings.value(variable, model) for variable in sorted(findings.forced)}
 
     @property
+    def errors(self) -> dict[str, dict[str, float]] | None:
+        """The standard error of each probability, if it was sampled."""
+        if self._sampled is None:
+            return None
+        return dict(Answer(self._selection, self._findings, self.method, None, self._sampled[0]))
+
+    @property
+    def diagnostics(self) -> Diagnostics | None:
+        return self._sampled[1] if self._sampled else None
+
+    @property
     def moments(self) -> dict[str, dict[str, float]]:
         """The mean and standard deviation of each variable whose states are numbers."""
         moments = {}
@@ -93,6 +115,12 @@ class Answer(Mapping[str, dict[str, float]]):
 
     def to_dict(self) -> dict[str, Any]:
         """What `bnlang infer --json` prints."""
-        parts = {"method": self.method, "log_evidence": self.log_evidence, "posteriors": dict(self)}
-        moments = self.moments
-        return parts | {"moments": moments} if moments else parts
+        parts = {
+            "method": self.method,
+            "log_evidence": self.log_evidence,
+            "posteriors": dict(self),
+            "errors": self.errors,
+            "diagnostics": self.diagnostics and self.diagnostics._asdict(),
+            "moments": self.moments or None,
+        }
+        return {key: part for key, part in parts.items() if part is not None}

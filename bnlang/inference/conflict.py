@@ -1,16 +1,39 @@
 """Explains impossible evidence by a set of findings that conflict, none of which can be left out."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 
 from bnlang.base.errors import Error, fault, listing
 from bnlang.base.progress import task
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
+from bnlang.inference.outcome import Impossible, TooLarge
+from bnlang.inference.planning.reduction import Reduced
+from bnlang.inference.tailored import Tailored
 
 
-def conflict_error(model: Numbered, findings: Findings, is_possible: Callable[[Findings], bool]) -> Error:
+def conflict_error(model: Numbered, findings: Findings, memory: int) -> Error:
+    plans_fit = True
+
+    def is_possible(evidence: list[int]) -> bool:
+        nonlocal plans_fit
+        some = findings.only(evidence)
+        reduced = Reduced.of(model, some, some.relevant(model, []))
+        try:
+            if plans_fit:
+                with suppress(TooLarge):
+                    return Tailored(reduced, [], memory).run.log_total > -math.inf
+            from bnlang.inference.gibbs.starts import Starts
+
+            plans_fit = False
+            Starts(reduced, keep_time=lambda: None)
+        except Impossible:
+            return False
+        return True
+
     with task("Finding the findings that conflict"):
-        conflict = _minimal([], findings.evidence, lambda evidence: is_possible(findings.only(evidence)))
+        conflict = _minimal([], findings.evidence, is_possible)
     spelt = [findings.spell(variable, model) for variable in conflict]
     if len(spelt) == 1:
         message = f"the evidence is impossible: the model gives {spelt[0]} probability 0"

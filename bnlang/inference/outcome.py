@@ -19,7 +19,8 @@ class Impossible(Exception):
 class TooLarge(Exception):
     """The work would pass the memory limit. Nothing has been allocated."""
 
-    def __init__(self, needed: float, is_lower_bound: bool = False) -> None:
-        super().__init__(needed, is_lower_bound)
+    def __init__(self, needed: float, is_lower_bound: bool = False, evidence_fits: bool = False) -> None:
+        super().__init__(needed, is_lower_bound, evidence_fits)
+        self.evidence_fits = evidence_fits
         self.needed = needed
         self.is_lower_bound = is_lower_bound

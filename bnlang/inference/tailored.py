@@ -1,7 +1,8 @@
 """Exact inference by a plan made for one query: pruned to what matters, with the evidence sliced out."""
 
 from collections.abc import Collection, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +10,14 @@ from bnlang.base.progress import task
 from bnlang.inference.dense.run import Leaf, Run, peak_bytes
 from bnlang.inference.dense.scaled import Scaled, multiplied
 from bnlang.inference.dense.threads import one_blas_thread
+from bnlang.inference.dense.trace import trace
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Beliefs, TooLarge
 from bnlang.inference.planning.ordering import find_order
 from bnlang.inference.planning.plan import Plan, Scope
 from bnlang.inference.planning.reduction import Reduced
-from bnlang.model.arrays import Floats
+from bnlang.model.arrays import Floats, Ints, draw_columns
 from bnlang.model.factor import Link
 
 # Following the zeros through one factor takes about as long as this many products.
@@ -26,14 +28,21 @@ _WORTH_LIMITING_THREADS = 500_000
 class Tailored:
     """A plan for the posterior over some scopes. Raises `TooLarge` if it would not fit in memory."""
 
-    def __init__(self, reduced: Reduced, scopes: Sequence[Scope], memory: int, last: Collection[int] = ()) -> None:
+    def __init__(
+        self,
+        reduced: Reduced,
+        scopes: Sequence[Scope],
+        memory: int,
+        last: Collection[int] = (),
+        is_thorough: bool = True,
+    ) -> None:
         self.reduced = reduced
         self.scopes = scopes
         with task("Planning"):
             leaves = self._leaves()
             cheap = min(len(leaves) * _PRODUCTS_PER_FACTOR, memory // 32)
             order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last, most_cost=cheap)
-            if order.variables is None:
+            if order.variables is None and is_thorough:
                 if reduced.drop_impossible_states():
                     leaves = self._leaves()
                 order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last)
@@ -46,13 +55,26 @@ class Tailored:
         if needed > memory:
             raise TooLarge(needed)
 
+    @cached_property
+    def run(self) -> Run:
+        with self._threads():
+            return Run(self.plan, self.leaves)
+
     def beliefs(self) -> Beliefs:
         free = [self.reduced.free(scope) for scope in self.scopes]
-        with one_blas_thread() if self.cost > _WORTH_LIMITING_THREADS else nullcontext():
-            run = Run(self.plan, self.leaves)
-            found = iter(run.beliefs([scope for scope in free if scope]))
+        with self._threads():
+            found = iter(self.run.beliefs([scope for scope in free if scope]))
         tables = [next(found) if scope else np.ones(()) for scope in free]
-        return Beliefs(run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
+        return Beliefs(self.run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[int, Ints]:
+        """Independent draws from the posterior. A variable that is known gets its one state, which broadcasts."""
+        drawn = trace(self.run, count, lambda weights: draw_columns(weights, rng.random(len(weights))))
+        states = {variable: self.reduced.states_of(variable)[chosen] for variable, chosen in drawn.items()}
+        return states | {variable: np.array(state) for variable, state in self.reduced.known.items()}
+
+    def _threads(self) -> AbstractContextManager[None]:
+        return one_blas_thread() if self.cost > _WORTH_LIMITING_THREADS else nullcontext()
 
     def _leaves(self) -> list[tuple[Scope, Leaf]]:
         """Factors of one scope are multiplied at once. Tables of ones hold joint scopes and lone variables."""

@@ -21,3 +21,9 @@ def logs_of(values: Floats) -> Floats:
     """Natural logarithms, with minus infinity for 0."""
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def draw_columns(weights: Floats, uniforms: Floats) -> Ints:
+    """For each number in [0, 1), an index along the last axis, in proportion to the weights. Never one of weight 0."""
+    running = np.cumsum(weights, axis=-1)
+    return np.asarray(np.count_nonzero(running[..., :-1] <= (uniforms * running[..., -1])[..., None], axis=-1))

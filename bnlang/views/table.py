@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from bnlang.base.errors import display_width as width
 from bnlang.inference.answer import Answer
-from bnlang.views.wording import assignments, decimal, from_log, is_certain, mean_and_sd, one_line
+from bnlang.views.wording import assignments, decimal, from_log, is_certain, mean_and_sd, one_line, with_error
 
 _WIDEST_COLUMN = 40
 
@@ -15,14 +15,28 @@ def heading(answer: Answer) -> list[tuple[str, str]]:
     if answer.do:
         lines.append(("Do", assignments(answer.do)))
     if answer.given:
-        lines += [("Given", assignments(answer.given)), ("P(evidence)", from_log(answer.log_evidence))]
-    return [*lines, ("Method", answer.method)]
+        lines.append(("Given", assignments(answer.given)))
+        if answer.log_evidence is not None:
+            lines.append(("P(evidence)", from_log(answer.log_evidence)))
+    lines.append(("Method", answer.method))
+    if run := answer.diagnostics:
+        checks = f"R-hat {run.r_hat:.4f}, {run.effective_samples:,.0f} effective samples of {run.samples:,}"
+        lines.append(("Converged", f"{checks}, {run.chains} chains, seed {run.seed}"))
+    return lines
 
 
-def rows(chances: Mapping[str, float]) -> list[tuple[str, str]]:
+def rows_by_variable(answer: Answer) -> dict[str, list[tuple[str, str]]]:
     """Each state and its chance, ready to show."""
+    errors = answer.errors or {}
+    return {name: _rows(chances, errors.get(name, {})) for name, chances in answer.items()}
+
+
+def _rows(chances: Mapping[str, float], errors: Mapping[str, float]) -> list[tuple[str, str]]:
     certain = is_certain(chances)
-    return [(one_line(state), decimal(chance, certain)) for state, chance in chances.items()]
+    return [
+        (one_line(state), with_error(chance, errors[state]) if errors.get(state) else decimal(chance, certain))
+        for state, chance in chances.items()
+    ]
 
 
 def column_width(texts: Iterator[str], most: int) -> int:
@@ -40,7 +54,7 @@ def _cells(text: str) -> int:
 
 def plain_table(answer: Answer) -> str:
     """Every row names its variable, so that the lines can be searched and sorted."""
-    rows_of = {name: rows(chances) for name, chances in answer.items()}
+    rows_of = rows_by_variable(answer)
     name_width = column_width(map(one_line, rows_of), _WIDEST_COLUMN)
     state_width = column_width((state for shown in rows_of.values() for state, _ in shown), _WIDEST_COLUMN)
     lines = [f"{caption}: {value}" for caption, value in heading(answer)]

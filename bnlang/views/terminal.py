@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from bnlang.inference.answer import Answer
-from bnlang.views.table import column_width, heading, padded, rows
+from bnlang.views.table import column_width, heading, padded, rows_by_variable
 from bnlang.views.wording import mean_and_sd, one_line
 
 _LONGEST_BAR = 40
@@ -24,7 +24,7 @@ def print_bars(answer: Answer) -> None:
 
 
 def _blocks(answer: Answer, room: int, ascii_only: bool) -> Iterator[Text]:
-    rows_of = {name: rows(chances) for name, chances in answer.items()}
+    rows_of = rows_by_variable(answer)
     state_width = column_width((state for shown in rows_of.values() for state, _ in shown), room // 2)
     chance_width = max((len(chance) for shown in rows_of.values() for _, chance in shown), default=0)
     moments = answer.moments

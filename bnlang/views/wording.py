@@ -31,6 +31,11 @@ def decimal(chance: float, certain: bool) -> str:
     return ">0.9999" if chance > 0.9999 else f"{chance:.4f}"
 
 
+def with_error(chance: float, error: float) -> str:
+    places = max(4, -math.floor(math.log10(error)))
+    return f"{chance:.{places}f} ± {error:.{places}f}"
+
+
 def percentage(chance: float, certain: bool) -> str:
     if chance == 0 or certain:
         return f"{chance:.0%}"

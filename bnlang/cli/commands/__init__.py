@@ -9,4 +9,5 @@ COMMANDS = {
     "infer": "compute probabilities, given evidence",
     "draw": "draw a model as SVG, PNG, PDF or DOT",
     "convert": "write a model in another format",
+    "sample": "draw rows from a model, or from its posterior",
 }

@@ -33,8 +33,8 @@ class Reduced:
             else:
                 self.noisy.append(factor)
         self.plain = len(flat)
-        self.unchained_variables = len(space.sizes)
-        for factor, parents in zip(self.noisy, chain_orders(self.noisy, flat, known), strict=True):
+        orders = chain_orders([(*gate.effects,) for gate in self.noisy], [factor.scope for factor in flat], known)
+        for factor, parents in zip(self.noisy, orders, strict=True):
             flat += factor.chain(parents, space)
         self.full_sizes = space.sizes
         self.known = {v: 0 for factor in flat for v in factor.scope if space.sizes[v] == 1} | dict(known)
@@ -45,11 +45,19 @@ class Reduced:
         self.factors = [self._sliced(factor) for factor in flat]
 
     @classmethod
-    def of(cls, model: Numbered, findings: Findings, variables: Iterable[int]) -> "Reduced":
-        space = FactorSpace(list(model.sizes))
+    def of(
+        cls,
+        model: Numbered,
+        findings: Findings,
+        variables: Iterable[int],
+        space: FactorSpace | None = None,
+        extra: Iterable[Factor] = (),
+    ) -> "Reduced":
+        """The factors of these variables and of the findings, and any `extra` ones over the helpers of `space`."""
+        space = space or FactorSpace(list(model.sizes))
         factors = model.factors((variable for variable in variables if variable not in findings.forced), space)
         factors += [Factor((variable,), weights) for variable, weights in findings.likelihoods.items()]
-        return cls(space, factors, findings.states)
+        return cls(space, [*factors, *extra], findings.states)
 
     def states_of(self, variable: int) -> Ints:
         """The states that are left, by their numbers in the full domain."""

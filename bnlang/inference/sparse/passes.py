@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.base.compiling import lean_kernel
+from bnlang.base.compiling import subroutine
 from bnlang.inference.dense.scaled import LN2, SAFE_REACH
 from bnlang.inference.sparse.program import LEFT, RESULT, RIGHT, Program, Records
 from bnlang.model.arrays import Floats
@@ -33,7 +33,7 @@ class Workspace(NamedTuple):
         return cls(memory[: program.slots], memory[apart : apart + program.slots], scales, in_logs)
 
 
-@lean_kernel
+@subroutine
 def forward(program: Program, work: Workspace, tensor: int) -> bool:
     step, products, values = program.tensors[tensor], program.products, work.values
     fill(values, step["start"], step["stop"], -math.inf if work.in_logs else 0.0)
@@ -53,13 +53,13 @@ def forward(program: Program, work: Workspace, tensor: int) -> bool:
     return bool(own["reach"] <= SAFE_REACH)
 
 
-@lean_kernel
+@subroutine
 def start_backward(program: Program, work: Workspace, root: int) -> None:
     fill(work.gradients, program.tensors[root]["start"], program.tensors[root]["stop"], 0.0 if work.in_logs else 1.0)
     work.scales[root]["gradient_reach"] = 0
 
 
-@lean_kernel
+@subroutine
 def backward(program: Program, work: Workspace, tensor: int, to_left: bool, to_right: bool) -> bool:
     """Passes a step's gradient down to one or both of its operands."""
     step, products, values, gradients = program.tensors[tensor], program.products, work.values, work.gradients
@@ -77,7 +77,7 @@ def backward(program: Program, work: Workspace, tensor: int, to_left: bool, to_r
                 gradients[j] = log_sum(gradients[j], above + values[i])
         return True
     if own["gradient_reach"] + max(left["reach"], right["reach"]) + step["growth"] > SAFE_REACH:
-        own["gradient_reach"] = _centre(gradients, step["start"], step["stop"])[1]
+        own["gradient_reach"] = centre_slots(gradients, step["start"], step["stop"])[1]
         centre(program, work, step["left"])
         centre(program, work, step["right"])
     left["gradient_reach"] = own["gradient_reach"] + right["reach"] + step["growth"]
@@ -91,7 +91,7 @@ def backward(program: Program, work: Workspace, tensor: int, to_left: bool, to_r
     return bool(max(left["gradient_reach"], right["gradient_reach"]) <= SAFE_REACH)
 
 
-@lean_kernel
+@subroutine
 def belief(program: Program, work: Workspace, tensor: int, out: Floats, at: int) -> bool:
     """Writes the tensor's posterior, which is its values times its gradients in proportion, from `out[at]` on."""
     own, scale = program.tensors[tensor], work.scales[tensor]
@@ -107,7 +107,7 @@ def belief(program: Program, work: Workspace, tensor: int, out: Floats, at: int)
     else:
         if scale["reach"] + scale["gradient_reach"] > SAFE_REACH:
             centre(program, work, tensor)
-            scale["gradient_reach"] = _centre(work.gradients, start, start + count)[1]
+            scale["gradient_reach"] = centre_slots(work.gradients, start, start + count)[1]
             if scale["reach"] + scale["gradient_reach"] > SAFE_REACH:
                 return False
         for k in span(0, count):
@@ -118,7 +118,7 @@ def belief(program: Program, work: Workspace, tensor: int, out: Floats, at: int)
     return True
 
 
-@lean_kernel
+@subroutine
 def log_of_root(program: Program, work: Workspace, root: int) -> float:
     own = program.tensors[root]
     if own["start"] == own["stop"]:
@@ -131,15 +131,15 @@ def log_of_root(program: Program, work: Workspace, root: int) -> float:
     return float(math.log(mantissa) + (exponent + work.scales[root]["shift"]) * LN2)
 
 
-@lean_kernel
+@subroutine
 def centre(program: Program, work: Workspace, tensor: int) -> None:
-    shift, reach = _centre(work.values, program.tensors[tensor]["start"], program.tensors[tensor]["stop"])
+    shift, reach = centre_slots(work.values, program.tensors[tensor]["start"], program.tensors[tensor]["stop"])
     work.scales[tensor]["shift"] += shift
     work.scales[tensor]["reach"] = reach
 
 
-@lean_kernel
-def _centre(values: Floats, start: int, stop: int) -> tuple[int, int]:
+@subroutine
+def centre_slots(values: Floats, start: int, stop: int) -> tuple[int, int]:
     """Divides by a power of two, so that the nonzero values lie evenly about 1. Gives that power and their reach."""
     smallest, largest = math.inf, 0.0
     for slot in span(start, stop):
@@ -155,19 +155,19 @@ def _centre(values: Floats, start: int, stop: int) -> tuple[int, int]:
     return shift, max(high - shift, shift - low)
 
 
-@lean_kernel
+@subroutine
 def log_sum(first: float, second: float) -> float:
     low, high = min(first, second), max(first, second)
     return high if low == -math.inf else high + math.log1p(math.exp(low - high))
 
 
-@lean_kernel
+@subroutine
 def fill(values: Floats, start: int, stop: int, value: float) -> None:
     for slot in span(start, stop):
         values[slot] = value
 
 
-@lean_kernel
+@subroutine
 def span(start: int, stop: int) -> range:
     """An unsigned range: Numba then leaves out its test for a negative index."""
     return range(np.uintp(start), np.uintp(stop))

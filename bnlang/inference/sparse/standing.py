@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.base.compiling import entry_point, lean_kernel
+from bnlang.base.compiling import entry_point, lean_kernel, subroutine
 from bnlang.inference.findings import Findings
 from bnlang.inference.outcome import Impossible
 from bnlang.inference.planning.plan import Plan
@@ -129,7 +129,7 @@ def _run(
     return log_evidence
 
 
-@lean_kernel
+@subroutine
 def _show_findings(program: Program, work: Workspace, marks: Records, states: Ints) -> None:
     """Puts each changed finding in its leaf, and clears `states` for the next query."""
     zero, one = (-math.inf, 0.0) if work.in_logs else (0.0, 1.0)

@@ -58,7 +58,7 @@ def _caption(scene: Scene) -> dict[str, str]:
         lines.append(words(f"Do {assignments(scene.do, 4)}", 11, markup.SET.accent, wrap=80))
     if scene.given:
         lines.append(words(f"Given {assignments(scene.given, 4)}", 11, markup.OBSERVED.accent, wrap=80))
-    if scene.given and scene.answer is not None:
+    if scene.given and scene.answer is not None and scene.answer.log_evidence is not None:
         lines.append(words(f"P(evidence): {from_log(scene.answer.log_evidence)}", 11, MUTED))
     rows = [cell(line, align="left", balign="left") for line in lines]
     label = {"label": f"<{table(*rows, cell(height=8), cellpadding=1)}>"} if rows else {}

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from bnlang.base.errors import did_you_mean, fault
 from bnlang.base.files import PathLike, plain_suffix, replacing
 from bnlang.inference.findings import Given
-from bnlang.inference.query import DEFAULT_MEMORY, infer
+from bnlang.inference.gibbs.settings import DEFAULTS
+from bnlang.inference.methods import DEFAULT_MEMORY
+from bnlang.inference.query import infer
 from bnlang.model.network import Network
 from bnlang.model.variable import Variable
 from bnlang.views.diagram.dot import dot_source
@@ -26,6 +28,10 @@ def draw(
     style: str = "auto",
     method: str = "auto",
     memory: str | int = DEFAULT_MEMORY,
+    seed: int | None = None,
+    tolerance: float = DEFAULTS.tolerance,
+    time: float = DEFAULTS.time,
+    chains: int = DEFAULTS.chains,
 ) -> None:
     """Save a diagram as SVG, PNG, PDF or DOT, by the extension of `path`.
 
@@ -36,7 +42,7 @@ def draw(
     if kind not in FORMATS:
         raise fault(f"cannot tell what kind of picture {path} is", hint="end its name in .svg, .png, .pdf or .dot")
     if _wants_bars(network, style):
-        answer = infer(network, given=given, do=do, method=method, memory=memory)
+        answer = infer(network, None, given, do, method, memory, seed, tolerance, time, chains)
         scene = Scene(network, answer.given, answer.do, answer)
     else:
         scene = Scene(network, _checked(network, {**network.observed, **(given or {})}), _checked(network, do or {}))

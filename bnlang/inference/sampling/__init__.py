@@ -1,0 +1,1 @@
+"""Independent draws: forward through the network, and backward through an exact plan."""
