@@ -16,10 +16,11 @@ from bnlang.formats.text import Block, find_word
 from bnlang.model.arrays import Floats
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.function import Function
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.distributions.table import Table
-from bnlang.model.network import Network, Node
+from bnlang.model.network import Network, Node, real_parent
 from bnlang.model.rows import IMPORTED_TOLERANCE, normalised
-from bnlang.model.variable import Domain, Variable, domain_of
+from bnlang.model.variable import REAL, Domain, Variable, domain_of
 
 SAVED_EVIDENCE = "the evidence saved in this file is not applied"
 SAVED_TABLES = "equations are not read: the tables saved with them are used"
@@ -31,7 +32,7 @@ _Item = TypeVar("_Item")
 
 
 class Family(NamedTuple):
-    """A variable and its parents. Rows are numbered with the last parent changing fastest."""
+    """A variable and its parents, with any real ones last. Rows are numbered with the last parent changing fastest."""
 
     child: Variable
     parents: tuple[Variable, ...]
@@ -101,7 +102,7 @@ class Builder:
         self.notes: list[str] = []
         self.variables: dict[str, Variable] = {}
         self._nodes: dict[str, Node] = {}
-        self._domains: dict[tuple[str, ...], Domain] = {}
+        self._domains: dict[tuple[str, ...] | None, Domain] = {None: REAL}
         self._remarks: dict[str, list[str]] = {}
 
     def each(self, items: Iterable[_Item], read: Callable[[_Item], object]) -> None:
@@ -116,15 +117,16 @@ class Builder:
                     break
         raise_all(problems)
 
-    def declare(self, name: str, states: Sequence[str], span: Span, description: str = "") -> None:
+    def declare(self, name: str, states: Sequence[str] | None, span: Span, description: str = "") -> None:
+        """A real variable has None for its states."""
         if not name:
             raise fault("this variable has no name", span)
         if name in self.variables:
             raise fault(f"{name} is declared twice", span)
         if len(self.variables) >= MOST_VARIABLES:
             raise fault(f"the model is past the limit of {MOST_VARIABLES:,} variables", span)
-        key = tuple(states)
-        if key not in self._domains:
+        key = None if states is None else tuple(states)
+        if key is not None and key not in self._domains:
             self._domains[key] = _checked_domain(name, key, span)
         self.variables[name] = Variable(name, self._domains[key], description, span)
 
@@ -138,9 +140,13 @@ class Builder:
             raise fault(f"{child} has a second distribution", span)
         if len(set(parents)) < len(parents):
             raise fault(f"{_repeated(parents)} is a parent of {child} twice", span)
-        return Family(self.variable(child, span), tuple([self.variable(name, span) for name in parents]), span)
+        variable, found = self.variable(child, span), [self.variable(name, span) for name in parents]
+        reals = [parent for parent in found if parent.domain.is_real]
+        if reals and not variable.domain.is_real:
+            raise Error(real_parent(child, reals[0].name, span)._replace(hint=None))
+        return Family(variable, (*[parent for parent in found if not parent.domain.is_real], *reals), span)
 
-    def define(self, family: Family, distribution: Distribution) -> None:
+    def define(self, family: Family, distribution: Distribution | Normal) -> None:
         name = family.child.name
         self._nodes[name] = Node(name, tuple([parent.name for parent in family.parents]), distribution, family.span)
 

@@ -12,6 +12,7 @@ from bnlang.language.digits import spell_rows
 from bnlang.model.arrays import Floats
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.cases import Cases
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
 
@@ -19,12 +20,23 @@ from bnlang.model.network import Network
 class Export:
     """A network on its way to a format. What would change an answer is refused, and any other loss gets a notice."""
 
-    def __init__(self, network: Network, format_name: str, holds_table_worth: bool = False) -> None:
+    def __init__(
+        self, network: Network, format_name: str, holds_table_worth: bool = False, holds_reals: bool = False
+    ) -> None:
         self.network = network
         self.format_name = format_name
         if network.observed:
             hint = "remove the `observe` statements, and give these findings with each query"
             raise fault(f"{format_name} cannot hold the findings on {listing(list(network.observed))}", hint=hint)
+        if reals := [
+            name for name, variable in network.variables.items() if variable.domain.is_real and not holds_reals
+        ]:
+            message = f"{format_name} cannot hold real variables: {listing(reals)}"
+            raise fault(message, network.variables[reals[0]].span, "save it as .bn or .net")
+        raise_all(
+            Problem(f"{format_name} cannot hold the decision {name}", decision.span, "remove it, or save as .bn")
+            for name, decision in network.decisions.items()
+        )
         raise_all(
             Problem(f"{format_name} cannot hold the `?` in the distribution of {name}", node.span, "learn it first")
             for name, node in network.nodes.items()
@@ -64,6 +76,7 @@ class Export:
 
     def table(self, name: str) -> Floats:
         node = self.network.nodes[name]
+        assert not isinstance(node.distribution, Normal)
         try:
             return node.distribution.dense(self.network.parent_sizes(name))
         except Error as error:
@@ -74,7 +87,9 @@ class Export:
         return [separator.join(row) for row in spell_rows(self.table(name))]
 
 
-def _loses_prior(distribution: Distribution, holds_table_worth: bool) -> bool:
+def _loses_prior(distribution: Distribution | Normal, holds_table_worth: bool) -> bool:
+    if isinstance(distribution, Normal):
+        return distribution.has_prior
     if isinstance(distribution, Cases):
         return any(_loses_prior(row.distribution, False) for row in distribution.rows)
     if holds_table_worth and isinstance(distribution, Table):

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bnlang.base.errors import fault
+from bnlang.base.errors import fault, listing
 from bnlang.base.files import PathLike, read_source
 from bnlang.formats.builder import NUMBERED_STATES, SAVED_TABLES, STATE_VALUES, Builder, description_of, unsupported
 from bnlang.formats.export import Export
+from bnlang.formats.net_normals import read_normal, written_normals
 from bnlang.formats.sections import STRING, Dialect, Section, read_sections, states_of_values
 from bnlang.language.digits import spell_number
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
 from bnlang.model.variable import number_of
@@ -57,10 +59,11 @@ def _declare(builder: Builder, section: Section) -> None:
     *kind, name = section.words
     if not kind or kind[0] not in _KINDS:
         raise fault(f"expected a node or a potential, but found '{section.words[0]}'", section.span)
-    if kind not in (["node"], ["discrete", "node"]):
+    if kind not in (["node"], ["discrete", "node"], ["continuous", "node"]):
         raise unsupported(name, f"a {' '.join(kind).removesuffix(' node')} node", section.span)
     description = description_of(name, section.text("label"), section.text("HR_Desc"))
-    builder.declare(name, _states(builder, name, section), section.span, description)
+    states = None if kind[0] == "continuous" else _states(builder, name, section)
+    builder.declare(name, states, section.span, description)
 
 
 def _states(builder: Builder, name: str, section: Section) -> list[str]:
@@ -94,6 +97,11 @@ def _define(builder: Builder, section: Section) -> None:
         builder.remark(SAVED_TABLES, name)
     if "fading" in section.fields:
         builder.remark("fading is not kept", name)
+    if family.child.domain.is_real:
+        if "experience" in section.fields:
+            builder.remark("the experience of a continuous node is not kept", name)
+        builder.define(family, read_normal(family, section.value("data")))
+        return
     table = family.read_table(section.block("data"))
     if "experience" in section.fields:
         table = family.with_counts(table, section.block("experience"))
@@ -101,19 +109,24 @@ def _define(builder: Builder, section: Section) -> None:
 
 
 def write(network: Network) -> Iterator[str]:
-    export = Export(network, "NET", holds_table_worth=True)
+    export = Export(network, "NET", holds_table_worth=True, holds_reals=True)
     export.check_names(_IDENTIFIER, _STATE, "a node's name takes only A to Z, digits and _, and no digit first")
     yield f"net\n{{\n    node_size = (110 50);\n{_field('name', network.title)}{_field('HR_Desc', network.notes)}}}\n"
     positions = export.positions()
     top = max((y for _, y in positions.values()), default=0)
     for name, variable in network.variables.items():
         x, y = positions[name]
-        yield f"\nnode {name}\n{{\n    states = ({' '.join(map(_quoted, variable.states))});\n"
+        states = f"    states = ({' '.join(map(_quoted, variable.states))});\n"
+        yield f"\ncontinuous node {name}\n{{\n" if variable.domain.is_real else f"\nnode {name}\n{{\n{states}"
         yield f"{_field('label', variable.description)}    position = ({x} {top - y});\n}}\n"
     for name, node in network.nodes.items():
-        sizes = network.parent_sizes(name)
-        given = f" | {' '.join(node.parents)}" if node.parents else ""
-        rows = [f"({row})" for row in export.rows(name)]
+        if isinstance(node.distribution, Normal):
+            sizes, (parents, rows) = node.distribution.parent_sizes, written_normals(node, node.distribution)
+            if name == node.group[-1] and parents != node.parents:
+                export.notice(f"has no joint normals: each of {listing(node.group)} depends on those before it")
+        else:
+            sizes, parents, rows = network.parent_sizes(name), node.parents, [f"({row})" for row in export.rows(name)]
+        given = f" | {' '.join(parents)}" if parents else ""
         yield f"\npotential ({name}{given})\n{{\n    data = {_nested(rows, sizes)};\n"
         if isinstance(node.distribution, Table) and (worth := node.distribution.worth) is not None:
             counts = [

@@ -78,13 +78,13 @@ def _lists(values: Floats, domain: Domain, never_bare: Container[str]) -> Rows:
         named = [(state, cell) for state, cell in zip(states, cells[row], strict=True) if cell != "0"]
         texts[row] = named[0][0] if is_bare[row] else f"[{', '.join(map(': '.join, named))}]"
     in_full = [row for row, text in enumerate(texts) if not text]
-    heading, *lines = _columns([states, *(cells[row] for row in in_full)], len(cells) > 1)
+    heading, *lines = in_columns([states, *(cells[row] for row in in_full)], len(cells) > 1)
     for row, line in zip(in_full, lines, strict=True):
         texts[row] = f"[{line}]"
     return Rows(texts, heading if in_full else "")
 
 
-def _columns(rows: Sequence[Sequence[str]], align: bool = True) -> list[str]:
+def in_columns(rows: Sequence[Sequence[str]], align: bool = True) -> list[str]:
     """The rows with commas between their cells, lined up if they fit on a line."""
     widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)][:-1] if align else []
     if not widths or sum(widths) > WIDEST_LINE:
@@ -121,10 +121,32 @@ def shortened(labels: list[Labels], rows: Rows, sizes: Sequence[int]) -> tuple[l
 
 
 def spell_table(labels: Sequence[Labels], rows: Rows) -> str:
-    lined_up = iter(_columns([label for label in labels if label]))
+    lined_up = iter(in_columns([label for label in labels if label]))
     patterns = [next(lined_up) if label else "else" for label in labels]
     width = max(map(len, patterns))
-    lines = [f"{INDENT}{pattern:{width}} -> {text}" for pattern, text in zip(patterns, rows.texts, strict=True)]
+    lines = [
+        f"{INDENT}{pattern:{width}} -> {indented(text)}" for pattern, text in zip(patterns, rows.texts, strict=True)
+    ]
     if rows.heading:
         lines.insert(0, f"{INDENT}{'#':{width + len(' -> [')}}{rows.heading}")
     return "\n".join(["table {", *lines, "}"])
+
+
+def indented(text: str, indent: str = INDENT) -> str:
+    """The text with every line but its first moved to the right."""
+    return text.replace("\n", f"\n{indent}")
+
+
+def spell_call(function: str, arguments: Sequence[str]) -> str:
+    if sum(len(argument) + 2 for argument in arguments) <= WIDEST_LINE * 2 // 3 and "\n" not in "".join(arguments):
+        return f"{function}({', '.join(arguments)})"
+    return "".join([f"{function}(\n", *(f"{INDENT}{indented(argument)},\n" for argument in arguments), ")"])
+
+
+def spell_list(entries: Sequence[str]) -> str:
+    """On one line if it fits, and else in lines of equally many entries."""
+    if sum(len(entry) + 2 for entry in entries) <= WIDEST_LINE * 3 // 4:
+        return f"[{', '.join(entries)}]"
+    count = max(1, WIDEST_LINE * 3 // 4 // (max(map(len, entries)) + 2))
+    lines = [f"{INDENT}{', '.join(entries[at : at + count])},\n" for at in range(0, len(entries), count)]
+    return "".join(["[\n", *lines, "]"])

@@ -8,23 +8,26 @@ import numpy as np
 
 from bnlang.base.errors import printable
 from bnlang.language.digits import spell_number, spell_rows
+from bnlang.language.normal_text import spell_mean, spell_spread
 from bnlang.language.spelling import quoted, spell_name, spell_state
 from bnlang.language.table_text import (
-    INDENT,
     WIDEST_LINE,
     Labels,
     Rows,
     all_labels,
     own_numbers,
     shortened,
+    spell_call,
     spell_probabilities,
     spell_table,
     with_worth,
 )
+from bnlang.model.decision import Decision
 from bnlang.model.distributions.base import Distribution, Part
 from bnlang.model.distributions.cases import Cases, Pattern
 from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.noisy import Noisy, NoisyMax, NoisyOr
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
 from bnlang.model.variable import Domain, Variable, number_of
@@ -32,8 +35,11 @@ from bnlang.model.variable import Domain, Variable, number_of
 _MOST_NAMES_IN_A_DECLARATION = 6
 
 
-def write(network: Network) -> Iterator[str]:
-    """The text that the network came from or, if it has none, new text. It comes in pieces."""
+def write(network: Network, wildcards: bool = True) -> Iterator[str]:
+    """The text that the network came from or, if it has none, new text. It comes in pieces.
+
+    Rows under one wildcard would learn together, so text that is to be refitted goes without them.
+    """
     if network.source is not None:
         yield network.source.text
         return
@@ -45,30 +51,34 @@ def write(network: Network) -> Iterator[str]:
         yield "\n"
     yield from _declarations(network)
     was_long = True
-    for name in network.nodes:
-        text = statement(network, name)
+    for name in [name for name, node in network.nodes.items() if name == node.group[0]]:
+        text = statement(network, name, wildcards)
         yield "\n" * (was_long or "\n" in text) + f"{text}\n"
         was_long = "\n" in text
+    yield from (f"\n{_loss(network, decision)}\n" for decision in network.decisions.values())
     if network.observed:
         yield "\n"
     for name, state in network.observed.items():
-        yield f"observe {spell_name(name)} = {spell_state(state)}\n"
+        yield f"observe {spell_name(name)} = {spell_state(state) if isinstance(state, str) else spell_number(state)}\n"
 
 
-def statement(network: Network, name: str) -> str:
-    """The statement that gives one variable its distribution, with no line break after it."""
+def statement(network: Network, name: str, wildcards: bool = True) -> str:
+    """The statement that gives one variable, or its group, a distribution, with no line break after it."""
     node = network.nodes[name]
-    given = f" | {', '.join(map(spell_name, node.parents))}" if node.parents else ""
+    given = _given(node.parents)
     if isinstance(node.distribution, Noisy) and _can_call(network) and _names_its_parents_in_order(node.distribution):
         given = ""
     sign = "=" if isinstance(node.distribution, Function) else "~"
-    return f"{spell_name(name)}{given} {sign} {definition(network, name)}"
+    target = f"({', '.join(map(spell_name, node.group))})" if len(node.group) > 1 else spell_name(name)
+    return f"{target}{given} {sign} {definition(network, name, wildcards)}"
 
 
-def definition(network: Network, name: str) -> str:
+def definition(network: Network, name: str, wildcards: bool = True) -> str:
     """What stands after `~` or `=`. A kind of distribution that has no syntax of its own becomes a table."""
     child, distribution = network.variables[name], network.nodes[name].distribution
     parents = [network.variables[parent] for parent in network.nodes[name].parents]
+    if isinstance(distribution, Normal):
+        return _normal(distribution, parents)
     if isinstance(distribution, Noisy) and _can_call(network):
         return _noisy(network, distribution, child, parents)
     if isinstance(distribution, Cases) and all(_fits_in_a_row(network, row) for row in distribution.rows):
@@ -82,8 +92,7 @@ def definition(network: Network, name: str) -> str:
     if not parents or set(rows.texts) == {"?"}:
         return rows.texts[0]
     labels = all_labels([parent.domain for parent in parents])
-    # Rows under one pattern would learn together.
-    is_fixed = getattr(distribution, "worth", None) is None
+    is_fixed = wildcards and getattr(distribution, "worth", None) is None
     return spell_table(*shortened(labels, rows, sizes)) if is_fixed else spell_table(labels, rows)
 
 
@@ -99,8 +108,8 @@ def _declarations(network: Network) -> Iterator[str]:
 
 
 def _spell_domain(domain: Domain) -> str:
-    if domain.is_bool:
-        return "bool"
+    if domain.is_bool or domain.is_real:
+        return "bool" if domain.is_bool else "real"
     first = domain.states[0]
     if (
         len(domain) > 2
@@ -135,7 +144,7 @@ def _fits_in_a_row(network: Network, row: Part) -> bool:
 
 def _cases(network: Network, cases: Cases, child: Variable, parents: Sequence[Variable]) -> str:
     texts = [
-        _noisy(network, distribution, child, [parents[position] for position in inputs]).replace("\n", f"\n{INDENT}")
+        _noisy(network, distribution, child, [parents[position] for position in inputs])
         if isinstance(distribution, Noisy)
         else _probabilities(network, distribution, child, ()).texts[0]
         for inputs, distribution in cases.rows
@@ -170,11 +179,11 @@ def _noisy(network: Network, noisy: Noisy, child: Variable, parents: Sequence[Va
         worth = np.full(len(keys), np.inf) if noisy.worth is None else noisy.worth
         values = [with_worth(spell_number(weight), cases) for weight, cases in zip(noisy.weights, worth, strict=True)]
         arguments = [f"{key}: {value}" for key, value in zip(keys, values, strict=True)]
-        return _call("noisy_or", arguments[:-1] if arguments[-1] == "leak: 0" and noisy.causes else arguments)
+        return spell_call("noisy_or", arguments[:-1] if arguments[-1] == "leak: 0" and noisy.causes else arguments)
     assert isinstance(noisy, NoisyMax)
     arguments = [f"{key}: [{', '.join(row)}]" for key, row in zip(keys, spell_rows(noisy.chances), strict=True)]
     order = ", ".join(spell_state(child.states[state]) for state in noisy.ranking)
-    return _call("noisy_max", [*arguments, f"order: [{order}]"])
+    return spell_call("noisy_max", [*arguments, f"order: [{order}]"])
 
 
 def _spell_cause(network: Network, parent: Variable, states: Sequence[int]) -> str:
@@ -183,7 +192,25 @@ def _spell_cause(network: Network, parent: Variable, states: Sequence[int]) -> s
     return f"{spell_name(parent.name)} {'==' if len(states) == 1 else 'in'} {_spell_set(network, parent, states)}"
 
 
-def _call(function: str, arguments: Sequence[str]) -> str:
-    if sum(len(argument) + 2 for argument in arguments) <= WIDEST_LINE * 2 // 3:
-        return f"{function}({', '.join(arguments)})"
-    return "".join([f"{function}(\n", *(f"{INDENT}{argument},\n" for argument in arguments), ")"])
+def _normal(normal: Normal, parents: Sequence[Variable]) -> str:
+    discrete = [parent.domain for parent in parents[: len(normal.parent_sizes)]]
+    regressors = [spell_name(parent.name) for parent in parents[len(discrete) :]]
+    rows = Rows(
+        [
+            spell_call("normal", [spell_mean(intercepts, slopes, regressors), spell_spread(covariance)])
+            for intercepts, slopes, covariance in zip(normal.intercepts, normal.slopes, normal.covariances, strict=True)
+        ]
+    )
+    return spell_table(all_labels(discrete), rows) if discrete else rows.texts[0]
+
+
+def _loss(network: Network, decision: Decision) -> str:
+    actions = _spell_domain(decision.actions) + f" {quoted(decision.description)}" * bool(decision.description)
+    rows = Rows([f"[{', '.join(row)}]" for row in spell_rows(decision.losses)])
+    labels = all_labels([network.variables[parent].domain for parent in decision.parents])
+    name, table = spell_name(decision.name), spell_table(labels, rows) if decision.parents else rows.texts[0]
+    return f"decision {name} : {actions}\nloss {name}{_given(decision.parents)} = {table}"
+
+
+def _given(parents: Sequence[str]) -> str:
+    return f" | {', '.join(map(spell_name, parents))}" if parents else ""

@@ -40,7 +40,7 @@ MISTAKES = [
     ("uai", "2 3 2", "2 »30000 2", "too short"),
     ("uai", "3 0.5 0.3 0.2", "3 »0.5 0.3", "needs 3 probabilities, but has 2"),
     ("net", "(0.55 0.45)", "(»0.55 0.55)", "when A = a1, B = b1 sum to 1.1"),
-    ("net", "node B", "»continuous node B", "B is a continuous node"),
+    ("net", "node B", "»temporal node B", "B is a temporal node"),
     ("net", "node B", "»decision B", "B is a decision node"),
     ("net", "node B", "»instance B : Other (x = A; y = z)", "instance"),
     ("net", "potential (B) { data = (0.5 0.3 0.2)", "»potential (B) { model_data = (Binomial (2, 0.5))", "model_data"),
