@@ -1,7 +1,5 @@
 """`python -m bnlang`."""
 
-import sys
+from bnlang.cli.main import start
 
-from bnlang.cli.main import main
-
-sys.exit(main())
+start()

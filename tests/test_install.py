@@ -39,7 +39,7 @@ def test_the_wheel_holds_one_typed_package_and_its_command(site):
     (metadata,) = site.glob("*.dist-info")
     assert {path.name for path in site.iterdir() if path.is_dir()} == {"bnlang", metadata.name}
     assert (site / "bnlang" / "py.typed").exists()
-    assert "bnlang = bnlang.cli.main:main" in (metadata / "entry_points.txt").read_text()
+    assert "bnlang = bnlang.cli.main:start" in (metadata / "entry_points.txt").read_text()
 
 
 def test_the_wheel_answers_and_draws(site, tmp_path):

@@ -4,7 +4,7 @@ import os
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +13,8 @@ from bnlang.base.limits import MOST_FILE_BYTES
 from bnlang.base.source import Source, Span
 
 PathLike = str | os.PathLike[str]
+
+_drafts: set[Path] = set()
 
 
 def bundled_folder(name: str) -> Path:
@@ -68,6 +70,8 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     # A device or pipe, such as /dev/stdout, is written to and never replaced.
     in_place = os.path.exists(path) and not os.path.isfile(path)
     draft = Path(path) if in_place else target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.part")
+    if not in_place:
+        _drafts.add(draft)
     try:
         with open(draft, "wb" if in_place else "xb") as file:
             if target.is_file() and not in_place:
@@ -87,5 +91,17 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     except OSError as error:
         raise fault(f"cannot write {path}: {error.strerror or error}") from None
     finally:
-        if not in_place and os.path.lexists(draft):
-            draft.unlink()
+        if not in_place:
+            _discard(draft)
+
+
+def discard_drafts() -> None:
+    """For a process about to end abruptly: remove the files that are not yet whole."""
+    for draft in list(_drafts):
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
+    _drafts.discard(draft)

@@ -1,5 +1,6 @@
 """Finds the command, runs it, and turns whatever ends it into an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -15,10 +16,11 @@ from bnlang.base.errors import Error, Notice, did_you_mean, printable
 from bnlang.base.files import bundled_folder
 from bnlang.cli.commands import COMMANDS
 from bnlang.cli.findings import regrouped
+from bnlang.cli.interrupt import INTERRUPTED, enforce_interrupts
 from bnlang.cli.messages import print_error, print_notice
 
-# What a shell reports for a program ended by SIGINT or SIGPIPE.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+# What a shell reports for a program ended by SIGPIPE.
+_PIPE_CLOSED = 141
 
 
 class _Parser(ArgumentParser):
@@ -31,6 +33,14 @@ class _Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, printable(f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n"))
+
+
+def start() -> NoReturn:
+    """The program as a process of its own."""
+    # A large model is millions of objects with no garbage among them, which the collector would keep rescanning.
+    gc.set_threshold(200_000)
+    enforce_interrupts()
+    sys.exit(main())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return print_error(Error("the machine ran out of memory"))
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     except OSError as error:
         # Python flushes standard output once more as it exits, which would fail again, and loudly.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

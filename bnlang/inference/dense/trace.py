@@ -22,7 +22,7 @@ def trace(
         if step.summed and (only is None or not only.isdisjoint(step.summed)):
             batch, rows, columns = (_flat(run, scope, states, count) for scope in (step.batch, step.rows, step.columns))
             stride = max(1, _WEIGHTS_AT_ONCE // plan.count(step.summed))
-            parts = (slice(start, start + stride) for start in range(0, count, stride))
+            parts = (slice(start, start + stride) for start in range(0, max(count, 1), stride))
             chosen = np.concatenate([choose(_weights(run, step, batch[p], rows[p], columns[p])) for p in parts])
             states.update(zip(step.summed, np.unravel_index(chosen, [plan.sizes[v] for v in step.summed]), strict=True))
     return states

@@ -16,7 +16,7 @@ from bnlang.inference.gibbs.sweep import sweep
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.model.arrays import Floats, Ints, Mask
 
-_PROBES = 16
+_PROBES_IN_EACH_ROUND = (16, 4, 1)
 _PROBE_WINDOW = 12
 _NOTHING = np.empty(0, np.intp)
 
@@ -59,16 +59,17 @@ class Chains:
         unseen = visits < 3
         owners = np.repeat(field.originals, field.sizes)
         states = np.arange(self.entries) - np.repeat(field.starts[:-1], field.sizes)
-        pending = [(int(owners[entry]), int(states[entry])) for entry in rng.permutation(np.flatnonzero(unseen))]
-        share = len(pending) // _PROBES + 1
-        while pending:
-            keep_time()
-            wishes = list(dict(pending[:share]).items())
-            start, granted, impossible = starts.near(field.originals, self._chains[0].states, wishes)
-            settled = {*granted, *impossible}
-            pending = [choice for choice in pending if choice not in settled]
-            if granted and (stuck := self._probe(start, granted, unseen, patience, keep_time)).size:
-                return sorted(set(owners[stuck].tolist()))
+        suspects = [(int(owners[entry]), int(states[entry])) for entry in rng.permutation(np.flatnonzero(unseen))]
+        # Some hidden modes are reached only by many changes at once, and others only by few.
+        for probes in _PROBES_IN_EACH_ROUND:
+            pending, share = suspects, len(suspects) // probes + 1
+            while pending:
+                keep_time()
+                wishes = list(dict(pending[:share]).items())
+                start, granted, impossible = starts.near(field.originals, self._chains[0].states, wishes)
+                pending, suspects = _without(pending, granted + impossible), _without(suspects, impossible)
+                if granted and (stuck := self._probe(start, granted, unseen, patience, keep_time)).size:
+                    return sorted(set(owners[stuck].tolist()))
         return []
 
     def _probe(
@@ -93,3 +94,8 @@ class Chains:
         if not self._sweep(chain, moments, columns, draws):
             raise fault("the chances in this model are too extreme for the sampler", hint="use --method exact")
         return moments, draws
+
+
+def _without(choices: list[Choice], settled: list[Choice]) -> list[Choice]:
+    gone = set(settled)
+    return [choice for choice in choices if choice not in gone]

@@ -26,6 +26,8 @@ _FIRST_SEGMENT_WORK = 2e6
 # A call to a chain takes about this many nanoseconds, so that Ctrl-C and the time limit are heard.
 _CALL_WORK = 3e7
 _MOST_SWEEPS_IN_A_CALL = 8192
+# With fewer, NumPy's cost for each call outweighs the arithmetic of drawing forward.
+_DRAWS_WORTH_A_READOUT = 512
 
 
 class Sampler:
@@ -81,8 +83,9 @@ class Sampler:
 
     def _run(self, pool: ThreadPoolExecutor, allowance: float, progress: Task) -> Summary | None:
         """None if this source is slow enough that a stronger one should take over."""
-        chains, work = self._settings.chains, self._source.work + self._readout.work
-        tally = Tally(int(np.clip(_FIRST_SEGMENT_WORK / work, _SHORTEST_SEGMENT, _LONGEST_FIRST_SEGMENT)))
+        chains, work = self._settings.chains, self._source.work
+        shortest = _DRAWS_WORTH_A_READOUT if self._readout.work > work else _SHORTEST_SEGMENT
+        tally = Tally(int(np.clip(_FIRST_SEGMENT_WORK / work, shortest, _LONGEST_FIRST_SEGMENT)))
         needed, probed_at = 5 * tally.length, 0
         while True:
             moments: Floats = np.zeros(())
@@ -136,8 +139,8 @@ class Sampler:
         return bool(frozen)
 
     def _sweeps_in_a_call(self) -> int:
-        work = self._source.work + self._readout.work
-        return int(np.clip(_CALL_WORK / work, 1, _MOST_SWEEPS_IN_A_CALL))
+        for_readout = max(_DRAWS_WORTH_A_READOUT, _CALL_WORK / (1 + self._readout.work))
+        return int(np.clip(min(_CALL_WORK / self._source.work, for_readout), 1, _MOST_SWEEPS_IN_A_CALL))
 
     def _keep_time(self) -> None:
         if time.monotonic() > self._deadline:

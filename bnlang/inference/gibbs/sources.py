@@ -35,7 +35,7 @@ class OneBlock:
     def __init__(self, plan: Tailored, chains: int, seed: np.random.SeedSequence) -> None:
         self.plan = plan
         self.beliefs = plan.beliefs()
-        self.work = 50.0 * len(plan.plan.steps)
+        self.work = 50.0 * (1 + len(plan.plan.steps))
         self._generators = [np.random.default_rng(child) for child in seed.spawn(chains)]
 
     def run(self, chain: int, sweeps: int, recorded: Sequence[int]) -> tuple[Floats, dict[int, Ints]]:

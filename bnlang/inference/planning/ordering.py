@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bnlang.inference.planning.elimination import Elimination
 
-HOPELESS_COST = 1e18
+HOPELESS_COST = 1e15
 
 # Effort is counted in units of about half a microsecond, not by a clock, so that the same query gets the same plan.
 _WORK_PER_PRODUCT = 0.001

@@ -1,0 +1,32 @@
+"""Makes Ctrl-C prompt. Python hears it only between its own steps, so compiled code can put it off."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+
+from bnlang.base.files import discard_drafts
+
+INTERRUPTED = 130
+_GRACE = 0.3
+_CLEAR_LINE_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
+
+
+def enforce_interrupts() -> None:
+    """From now on, a process that has not ended itself soon after Ctrl-C drops its unfinished files and ends."""
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.fileno())
+    threading.Thread(target=_watch, args=(listener, bell), daemon=True).start()
+
+
+def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:
+    while signal.SIGINT not in listener.recv(16):
+        pass
+    time.sleep(_GRACE)
+    discard_drafts()
+    if sys.stderr and sys.stderr.isatty():
+        os.write(sys.stderr.fileno(), _CLEAR_LINE_AND_SHOW_CURSOR)
+    os._exit(INTERRUPTED)
