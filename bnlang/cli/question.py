@@ -29,9 +29,7 @@ def declare_question(parser: ArgumentParser, with_method: bool = True) -> None:
     parser.add_argument("--do", metavar="NAME=STATE", help="set variables, cutting them off from causes", **findings)
     if with_method:
         parser.add_argument("--method", choices=METHODS, default="auto", help="how to compute (default: auto)")
-    parser.add_argument(
-        "--memory", metavar="SIZE", type=_size, default=DEFAULT_MEMORY, help="the most to use (default: %(default)s)"
-    )
+    declare_memory(parser)
     sampling = parser.add_argument_group("when sampling")
     sampling.add_argument("--seed", metavar="N", type=whole_number, help="repeats a run exactly")
     for option, name, kind, purpose in (
@@ -41,6 +39,12 @@ def declare_question(parser: ArgumentParser, with_method: bool = True) -> None:
     ):
         text = f"{purpose} (default: %(default)g)"
         sampling.add_argument(f"--{option}", metavar=name, type=kind, default=getattr(DEFAULTS, option), help=text)
+
+
+def declare_memory(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--memory", metavar="SIZE", type=_size, default=DEFAULT_MEMORY, help="the most to use (default: %(default)s)"
+    )
 
 
 def load_model(model: str) -> Network:
