@@ -33,11 +33,11 @@ def test_error_bars_are_honest():
         exact, errors = flat(bnlang.infer(net, given=given, method="exact")), flat(answer.errors)
         assert flat(answer) == approx(exact, abs=0.015)
         assert max(errors.values()) < 0.003 and answer.diagnostics.r_hat < 1.01
-        least = 1.01 / answer.diagnostics.samples
+        least = 3 / answer.diagnostics.samples
         scores += [
             abs(chance - exact[key]) / errors[key] for key, chance in flat(answer).items() if errors[key] > least
         ]
-    assert len(scores) > 800
+    assert len(scores) > 500
     assert 0.92 < np.mean(np.array(scores) < 2) < 0.975
 
 

@@ -79,7 +79,7 @@ class Readout:
 
     def owners(self, source: Source) -> Ints:
         """The variable behind each entry."""
-        chained = [] if isinstance(source, OneBlock) else np.repeat(source.field.originals, source.field.sizes)
+        chained = () if isinstance(source, OneBlock) else np.repeat(source.field.originals, source.field.sizes)
         own = [np.full(entries.stop - entries.start, scope[0]) for scope, entries in self._own.items()]
         return np.concatenate([np.array(chained, np.intp), *own])
 

@@ -65,7 +65,7 @@ class Schedule:
             levels=np.zeros(max(levels, default=0)),
             chances=np.zeros(field.starts[-1]),
             # The spare words keep two threads' generators out of one cache line.
-            random=seed.generate_state(16, np.uint64),
+            random=np.asarray(seed.generate_state(16, np.uint64), np.uint64),
             values=np.zeros(slots),
             gradients=np.zeros(slots),
             scales=np.zeros(tensors, SCALE),

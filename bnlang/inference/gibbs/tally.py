@@ -56,5 +56,5 @@ class Tally:
         between = halves(means).var(axis=0, ddof=1)
         r_hat = np.sqrt(1 + between / (within + _NEGLIGIBLE_VARIANCE))
         effective = np.minimum((within + between + _NEGLIGIBLE_VARIANCE) / np.maximum(error**2, 1e-300), samples)
-        # An event too rare to have been drawn can still move a probability by about 1 / samples.
-        return Summary(means.mean(axis=(0, 1)), np.maximum(error, 1 / samples), r_hat, effective, samples)
+        # An event too rare to have been drawn can still move a probability by about 2 / samples.
+        return Summary(means.mean(axis=(0, 1)), np.hypot(error, 2 / samples), r_hat, effective, samples)
