@@ -18,7 +18,6 @@ def draw_forward(
     model: Numbered, order: Iterable[int], states: dict[int, Ints], count: int, rng: np.random.Generator
 ) -> None:
     """Adds `count` states of each variable to `states`, which must hold its parents' by then."""
-    chances = np.empty(count)
     for variable in order:
         parents = [states[parent] for parent in model.parents[variable]]
-        states[variable] = model.distributions[variable].draw(parents, rng.random(out=chances))
+        states[variable] = model.distributions[variable].draw(parents, count, rng)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import polars
 
 _CELLS_IN_A_CHUNK = 4_000_000
-_MOST_ROWS_IN_A_CHUNK = 32_768
+_MOST_ROWS_IN_A_CHUNK = 65_536
 
 Draw = Callable[[int, np.random.Generator], dict[int, Ints]]
 

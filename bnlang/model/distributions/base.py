@@ -33,9 +33,9 @@ class Distribution(ABC):
     def log_probabilities(self, parents: Sequence[Ints]) -> Floats:
         return logs_of(self.probabilities(parents))
 
-    def draw(self, parents: Sequence[Ints], uniforms: Floats) -> Ints:
-        """A state of the child for each number in [0, 1)."""
-        return draw_columns(self.probabilities(parents), uniforms)
+    def draw(self, parents: Sequence[Ints], count: int, rng: "np.random.Generator") -> Ints:
+        """`count` states of the child, for as many states of each parent, or one."""
+        return draw_columns(self.probabilities(parents), rng.random(count))
 
     @abstractmethod
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:

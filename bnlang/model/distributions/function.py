@@ -31,8 +31,8 @@ class Function(Distribution):
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         return np.equal.outer(self.outcome[tuple(parents)], np.arange(self.states)).astype(np.float64)
 
-    def draw(self, parents: Sequence[Ints], uniforms: Floats) -> Ints:
-        return np.broadcast_to(self.outcome[tuple(parents)], uniforms.shape)
+    def draw(self, parents: Sequence[Ints], count: int, rng: "np.random.Generator") -> Ints:
+        return np.broadcast_to(self.outcome[tuple(parents)], count)
 
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         return [Link((*parents, child), self.outcome)]

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bnlang.model.arrays import Floats, Ints, frozen
+from bnlang.model.arrays import Floats, Ints, draw_columns, frozen
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.factor import AnyFactor, Factor, FactorSpace
 
@@ -41,26 +43,37 @@ class Table(Distribution):
     def probabilities(self, parents: Sequence[Ints]) -> Floats:
         return self.values[tuple(parents)]
 
-    def draw(self, parents: Sequence[Ints], uniforms: Floats) -> Ints:
-        # A binary search of every row at once, by whole-array steps.
-        width = stride = self._thresholds.shape[-1]
-        thresholds, at = self._thresholds.ravel(), np.zeros((), np.intp)
+    def draw(self, parents: Sequence[Ints], count: int, rng: "np.random.Generator") -> Ints:
+        """A few random bits pick a slice of the row. Only a slice that two states share needs a second number."""
+        slices = self._slices
+        if self.values.size // self.size * slices > min(64 * count, 1 << 24) or self.size > slices // 16:
+            return super().draw(parents, count, rng)
+        cells = (rng.bit_generator.random_raw(count // 4 + 1).view(np.uint16)[:count] & (slices - 1)).astype(np.int32)
+        stride = slices
         for states, size in zip(reversed(parents), reversed(self.values.shape[:-1]), strict=True):
-            at = at + states * stride
+            cells += np.multiply(states, stride, dtype=np.int32)
             stride *= size
-        state = np.zeros((), np.uint8 if width <= 256 else np.intp)
-        for step in (width >> halvings for halvings in range(1, width.bit_length())):
-            passed = uniforms >= thresholds[step - 1 :].take(at + state if state.ndim else at)
-            state = state + passed * state.dtype.type(step)
-        return np.broadcast_to(state.astype(np.intp), uniforms.shape)
+        drawn: NDArray[Any] = self._guide.take(cells)  # Left narrow, which keeps a chunk of rows in the cache.
+        shared = np.flatnonzero(drawn < 0)
+        rows, within = np.divmod(cells[shared], slices)
+        uniforms = np.minimum((within + rng.random(len(shared))) / slices, np.nextafter(1, 0))
+        drawn[shared] = draw_columns(self.values.reshape(-1, self.size)[rows], uniforms)
+        return drawn
+
+    @property
+    def _slices(self) -> int:
+        return min(1 << (128 * self.size - 1).bit_length(), 1 << 16)
 
     @cached_property
-    def _thresholds(self) -> Floats:
-        """Running sums that end at exactly 1, in rows padded to a power of two."""
-        running = np.cumsum(self.values, axis=-1)
-        thresholds = np.ones((*self.values.shape[:-1], 1 << (self.size - 1).bit_length()))
-        thresholds[..., : self.size] = running / running[..., -1:]
-        return thresholds
+    def _guide(self) -> NDArray[np.int16]:
+        """For each row, cut into equal slices: the state that fills each slice, or -1."""
+        running = np.cumsum(self.values.reshape(-1, self.size), axis=1)
+        edges = running / running[:, -1:] * self._slices
+        lengths = np.diff(np.ceil(edges).astype(np.intp), prepend=0)
+        guide = np.repeat(np.tile(np.arange(self.size, dtype=np.int16), len(edges)), lengths.ravel())
+        rows, states = np.nonzero(edges % 1)
+        guide[rows * self._slices + edges[rows, states].astype(np.intp)] = -1
+        return guide
 
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
         return [Factor((*parents, child), self.values)]
