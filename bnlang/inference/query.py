@@ -62,6 +62,7 @@ class _Engine:
 
     def __init__(self, network: Network) -> None:
         self.model = model = network.derived(Numbered)
+        model.require_learned()
         self.findings = network.derived(FindingsReader)
         self.select = lru_cache(maxsize=2048)(lambda names: Selection(network, names))
         self._reuse = lru_cache(maxsize=4)(lambda forced: Reuse(model, forced))

@@ -55,6 +55,7 @@ def sample(
         raise fault(f"the number of rows must be a whole number from 0 up, not {n!r}")
     settings, limit = Settings(tolerance, time, chains, seed).checked(), parse_size(memory)
     model = network.derived(Numbered)
+    model.require_learned()
     findings = network.derived(FindingsReader).read(given, do)
     with explaining_failure(model, findings, "auto", limit):
         draw = _draw_above_evidence(model, findings, limit, settings)

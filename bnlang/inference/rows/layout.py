@@ -1,0 +1,134 @@
+"""The plan for rows with given columns, and how each row's leaves are gathered. It depends on shapes alone.
+
+All factors lie end to end in one array of tables. A second half repeats it, with each entry replaced by the sum along
+its factor's last axis: a blank in a variable that no other factor holds just looks there.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.base.progress import task
+from bnlang.inference.outcome import TooLarge
+from bnlang.inference.planning.ordering import find_order
+from bnlang.inference.planning.plan import Plan, Scope
+from bnlang.model.arrays import Floats, Ints
+
+_EXPECTED_RUNS = 100
+
+
+class Shapes(NamedTuple):
+    """`columns` pairs each variable with its column. `weighed` are the scopes of logs that come with each row."""
+
+    sizes: tuple[int, ...]
+    factors: tuple[Scope, ...]
+    columns: tuple[tuple[int, int], ...]
+    complete: frozenset[int]
+    weighed: tuple[Scope, ...]
+    asked: tuple[Scope, ...]
+
+
+class Term(NamedTuple):
+    """One table in a leaf. A row's value for a cell is `tables[start + offsets[cell] + sum of state * stride]`."""
+
+    table: int
+    start: int
+    offsets: Ints
+    strides: list[tuple[int, int]]
+
+
+class Layout:
+    """A leaf is the product of its `terms` and, where it is in `weighed`, of the row's own logs at that place.
+
+    The rows' logs, and the beliefs that are `asked` for, are matrices with a line for each cell of each scope.
+    """
+
+    def __init__(self, shapes: Shapes) -> None:
+        self.sizes = sizes = shapes.sizes
+        self._column = dict(shapes.columns)
+        self._terms: dict[Scope, list[Term]] = {scope: [] for scope in (*shapes.weighed, *shapes.asked, ())}
+        self._starts = [0]
+        self._widths: list[int] = []
+        self._offsets = lru_cache(maxsize=None)(_offsets)
+        uses = Counter(variable for scope in (*shapes.factors, *self._terms) for variable in scope)
+        for scope in shapes.factors:
+            childless = scope and uses[scope[-1]] == 1 and scope[-1] in self._column
+            self._add_factor(scope, {*shapes.complete.intersection(scope), *(scope[-1:] if childless else ())})
+        uses = Counter(variable for scope in self._terms for variable in scope)
+        self.indicators = np.concatenate([np.empty(0), *(self._add_indicator(v) for v in uses if v in self._column)])
+        self.starts, self.half = np.array(self._starts), self._starts[-1]
+        lengths = np.array(self._widths, np.intp)
+        self.row_lengths = np.repeat(lengths, np.diff(self.starts) // lengths)
+        self.row_starts = np.cumsum(self.row_lengths) - self.row_lengths
+
+        uses = Counter(variable for scope in self._terms for variable in scope)
+        scopes = [*self._terms, *((variable,) for variable, count in uses.items() if count == 1)]
+        self.terms = [*self._terms.values(), *([] for _ in range(len(scopes) - len(self._terms)))]
+        with task("Planning"):
+            order = find_order(scopes, sizes, _EXPECTED_RUNS)
+        if order.variables is None:
+            raise TooLarge(order.cost, is_lower_bound=True)
+        self.plan = Plan(scopes, sizes, order.variables)
+        self.products = sum(map(self.plan.products, self.plan.steps))
+        self.lookups = sum(len(terms) * entries for terms, entries in zip(self.terms, self.plan.entries, strict=False))
+        self.leaf_of = {scope: leaf for leaf, scope in enumerate(self._terms)}
+        self.weighed, self.weighed_lines = self._lines(shapes.weighed)
+        self.asked, self.asked_lines = self._lines(shapes.asked)
+
+    def tables(self, factors: Sequence[Floats]) -> Floats:
+        first = np.concatenate([*(values.ravel() for values in factors), self.indicators])
+        return np.concatenate([first, self._row_sums(first)])
+
+    def counts(self, tables: Floats, tallies: Floats) -> Floats:
+        """The expected counts of the first half: what fell on a sum is shared out among the entries of that sum."""
+        half = self.half
+        shares = np.divide(tables[:half], tables[half:], out=np.zeros(half), where=tables[half:] > 0)
+        return tallies[:half] + shares * self._row_sums(tallies[half:])
+
+    def wanted(self, counted: int) -> list[bool]:
+        """The tensors on the way down to a leaf that is asked for, or that holds one of the first `counted` tables."""
+        wanted = [leaf in self.asked or any(t.table < counted for t in terms) for leaf, terms in enumerate(self.terms)]
+        for step in self.plan.steps:
+            wanted.append(wanted[step.left] or wanted[step.right])
+        return wanted
+
+    def _row_sums(self, entries: Floats) -> Floats:
+        return np.repeat(np.add.reduceat(entries, self.row_starts), self.row_lengths)
+
+    def _add_factor(self, scope: Scope, looked_up: set[int]) -> None:
+        strides, entries = {}, 1
+        for variable in reversed(scope):
+            strides[variable] = entries
+            entries *= self.sizes[variable]
+        free = tuple(sorted(variable for variable in scope if variable not in looked_up))
+        offsets = self._offsets(tuple((self.sizes[variable], strides[variable]) for variable in free))
+        term = Term(len(self._widths), self._starts[-1], offsets, [(self._column[v], strides[v]) for v in looked_up])
+        self._add(free, term, entries, self.sizes[scope[-1]] if scope else 1)
+
+    def _add_indicator(self, variable: int) -> Floats:
+        """A single 1 among zeros, read at cell minus state. Its sum is 1, which is what a blank gives every cell."""
+        size = self.sizes[variable]
+        term = Term(len(self._widths), self._starts[-1] + size - 1, np.arange(size), [(self._column[variable], -1)])
+        self._add((variable,), term, 2 * size - 1, 2 * size - 1)
+        return np.eye(1, 2 * size - 1, size - 1)[0]
+
+    def _add(self, scope: Scope, term: Term, entries: int, width: int) -> None:
+        self._terms.setdefault(scope, []).append(term)
+        self._starts.append(self._starts[-1] + entries)
+        self._widths.append(width)
+
+    def _lines(self, scopes: Sequence[Scope]) -> tuple[dict[int, slice], int]:
+        bounds = [0, *accumulate(prod(self.sizes[variable] for variable in scope) for scope in scopes)]
+        return {self.leaf_of[scope]: slice(*bounds[at : at + 2]) for at, scope in enumerate(scopes)}, bounds[-1]
+
+
+def _offsets(axes: tuple[tuple[int, int], ...]) -> Ints:
+    offsets = np.zeros(1, np.intp)
+    for size, stride in axes:
+        offsets = np.add.outer(offsets, np.arange(size) * stride).ravel()
+    return offsets
