@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from bnlang.inference.query import infer as infer
     from bnlang.inference.sampling.sample import sample as sample
     from bnlang.language.reader import parse as parse
+    from bnlang.learning.intervals import intervals as intervals
+    from bnlang.learning.learn import learn as learn
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
     from bnlang.views.summary import check as check
@@ -33,6 +35,8 @@ _MODULE_OF = {
     "draw": "views.diagram.draw",
     "infer": "inference.query",
     "convert": "formats.files",
+    "intervals": "learning.intervals",
+    "learn": "learning.learn",
     "load": "formats.files",
     "parse": "language.reader",
     "sample": "inference.sampling.sample",

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import NamedTuple
 
@@ -49,20 +50,23 @@ def load(model: PathLike) -> Network:
 
 def save(network: Network, path: PathLike) -> None:
     """Write the network in the format that the extension names, packed if `.gz` follows it."""
+    content = "".join(writer_for(path)(network)).encode()
+    with replacing(path) as file:
+        file.write(content)
+
+
+def writer_for(path: PathLike) -> Callable[[Network], Iterable[str]]:
     suffix = plain_suffix(path)
     if suffix == ".bn":
         from bnlang.language.writer import write
 
-        pieces = write(network)
-    else:
-        module = import_module(f"bnlang.formats.{_MODULE_OF_SUFFIX[suffix]}") if suffix in _MODULE_OF_SUFFIX else None
-        if module is None or not hasattr(module, "write"):
-            hint = "end the name in .bn, .bif, .xdsl, .net, .xml or .uai"
-            raise fault(f"cannot write {path}: its extension names no format that bnlang writes", hint=hint)
-        pieces = module.write(network)
-    content = "".join(pieces).encode()
-    with replacing(path) as file:
-        file.write(content)
+        return write
+    module = import_module(f"bnlang.formats.{_MODULE_OF_SUFFIX[suffix]}") if suffix in _MODULE_OF_SUFFIX else None
+    if module is None or not hasattr(module, "write"):
+        hint = "end the name in .bn, .bif, .xdsl, .net, .xml or .uai"
+        raise fault(f"cannot write {path}: its extension names no format that bnlang writes", hint=hint)
+    writer: Callable[[Network], Iterable[str]] = module.write
+    return writer
 
 
 def convert(source: PathLike, destination: PathLike) -> None:

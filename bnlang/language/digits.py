@@ -1,5 +1,7 @@
 """Numbers as the shortest text that reads back to the same float."""
 
+import math
+
 import numpy as np
 
 from bnlang.model.arrays import Floats
@@ -7,6 +9,15 @@ from bnlang.model.arrays import Floats
 
 def spell_number(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0").replace("e-0", "e-")
+
+
+def rounded(number: float, tolerance: float) -> float:
+    """The number with only the decimals that keep it within the tolerance. A tolerance of 0 keeps them all."""
+    return round(number, -math.floor(math.log10(tolerance))) if 0 < tolerance < math.inf else number
+
+
+def spell_within(number: float, tolerance: float) -> str:
+    return spell_number(rounded(number, tolerance))
 
 
 def spell_rows(values: Floats) -> list[list[str]]:

@@ -102,12 +102,12 @@ def _declarations(network: Network) -> Iterator[str]:
         network.variables.values(), lambda v: (v.domain, v.description)
     ):
         names = [spell_name(variable.name) for variable in alike]
-        ending = f"{_spell_domain(domain)} {quoted(description)}" if description else _spell_domain(domain)
+        ending = f"{spell_domain(domain)} {quoted(description)}" if description else spell_domain(domain)
         for start in range(0, len(names), _MOST_NAMES_IN_A_DECLARATION):
             yield f"var {', '.join(names[start : start + _MOST_NAMES_IN_A_DECLARATION])} : {ending}\n"
 
 
-def _spell_domain(domain: Domain) -> str:
+def spell_domain(domain: Domain) -> str:
     if domain.is_bool or domain.is_real:
         return "bool" if domain.is_bool else "real"
     first = domain.states[0]
@@ -205,7 +205,7 @@ def _normal(normal: Normal, parents: Sequence[Variable]) -> str:
 
 
 def _loss(network: Network, decision: Decision) -> str:
-    actions = _spell_domain(decision.actions) + f" {quoted(decision.description)}" * bool(decision.description)
+    actions = spell_domain(decision.actions) + f" {quoted(decision.description)}" * bool(decision.description)
     rows = Rows([f"[{', '.join(row)}]" for row in spell_rows(decision.losses)])
     labels = all_labels([network.variables[parent].domain for parent in decision.parents])
     name, table = spell_name(decision.name), spell_table(labels, rows) if decision.parents else rows.texts[0]

@@ -121,7 +121,14 @@ def test_spans_are_exact():
 @pytest.mark.parametrize("path", sorted(bundled_folder("models").glob("*.bn")), ids=lambda path: path.stem)
 def test_a_bundled_model_suggests_a_command_that_fits_it(path):
     network = bnlang.parse(path.read_text())
-    words = shlex.split(re.search(f"# Try: bnlang infer {path.stem} (.*)", path.read_text())[1])
+    command, rest = re.search(f"# Try: bnlang (infer|learn) {path.stem}(.*)", path.read_text()).groups()
+    words = shlex.split(rest)
+    if command == "learn":
+        data = path.parent.parent / words[0]
+        assert (
+            not words[0].startswith("models/") or not bnlang.check(bnlang.learn(network, data, iterations=3)).unlearned
+        )
+        return
     for name, _, state in (word.partition("=") for word in words if word != "--given"):
-        assert not state or state in network.variable(name).states
-        assert name in network.variables
+        domain = network.variable(name).domain
+        assert not state or domain.is_real or state in domain.states

@@ -10,4 +10,6 @@ COMMANDS = {
     "draw": "draw a model as SVG, PNG, PDF or DOT",
     "convert": "write a model in another format",
     "sample": "draw rows from a model, or from its posterior",
+    "learn": "fill in a model's numbers from data",
+    "intervals": "show credible intervals for learned probabilities",
 }

@@ -86,9 +86,25 @@ class Cases(Distribution):
             result[where] = distribution.probabilities([np.broadcast_to(parents[i], shape)[where] for i in inputs])
         return result
 
-    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
+    def with_rows(self, rows: tuple[Part, ...]) -> "Cases":
+        """The same patterns with other rows. Their regions are not worked out again."""
+        changed = Cases(self.parent_sizes, self.patterns, rows)
+        if "_regions" in vars(self):
+            vars(changed)["_regions"] = self._regions
+        return changed
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether its one factor is the full table. If not, its last factor has a row for each region."""
         entries = math.prod(self.parent_sizes) * self.size
-        if entries <= _ALWAYS_DENSE or entries <= len(self._regions) * (sum(self.parent_sizes) + self.size):
+        return entries <= _ALWAYS_DENSE or entries <= len(self._regions) * (sum(self.parent_sizes) + self.size)
+
+    @property
+    def row_of_region(self) -> Ints:
+        return np.array([row for _, row in self._regions])
+
+    def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
+        if self.is_dense:
             return [Factor((*parents, child), self._table)]
         # A helper names the region. Regions are disjoint, so the parents allow exactly one of its states.
         region = space.helper(len(self._regions))
@@ -96,7 +112,7 @@ class Cases(Distribution):
         for parent in sorted({parent for pattern in self.patterns for parent in pattern}):
             allowed = [self._mask(parent, pattern.get(parent)) for pattern, _ in self._regions]
             factors.append(Factor((region, parents[parent]), np.array(allowed)))
-        row_of_region = np.array([row for _, row in self._regions])
+        row_of_region = self.row_of_region
         constant = np.ones((len(self._regions), self.size))
         for row, (inputs, distribution) in enumerate(self.rows):
             if not inputs:

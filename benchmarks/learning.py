@@ -1,0 +1,111 @@
+"""Learning beside pyAgrum and scikit-learn: EM, counting from a file, and fitting classifiers from a frame."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyagrum
+from peers import repository, seconds, spell_time, to_agrum
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
+
+import bnlang
+
+RNG = np.random.default_rng(0)
+
+
+def drawn(net, count):
+    states = {}
+    for name in net.order:
+        node = net.nodes[name]
+        rows = node.distribution.probabilities([states[parent] for parent in node.parents])
+        states[name] = (np.cumsum(rows, -1)[..., :-1] < RNG.random((count, 1))).sum(-1)
+    return pl.DataFrame({name: pl.Series(v.states).gather(states[name]) for name, v in net.variables.items()})
+
+
+def agrum_learner(path, peer):
+    learner = pyagrum.BNLearner(str(path), peer, ["?"])
+    learner.useSmoothingPrior(1)
+    return learner
+
+
+def em(net, folder):
+    """The time for each row and iteration, with reading and start-up taken out by running for two lengths."""
+    rows = drawn(net, 50_000)
+    rows = pl.DataFrame([column.scatter(np.flatnonzero(RNG.random(len(rows)) < 0.2), None) for column in rows])
+    rows[:500].write_csv(folder / "blanks.csv", null_value="?")
+    peer = to_agrum(net)
+
+    def ours(iterations):
+        assert bnlang.learn(net, rows, refit=True, iterations=iterations, restarts=1).report.iterations == iterations
+
+    def theirs(iterations):
+        learner = agrum_learner(folder / "blanks.csv", peer)
+        learner.useEM(1e-12)
+        learner.EMsetMaxIter(iterations)
+        learner.learnParameters(peer.dag())
+
+    own = (seconds(lambda: ours(11), 2) - seconds(lambda: ours(1), 2)) / 10 / len(rows)
+    return own, (seconds(lambda: theirs(4), 1) - seconds(lambda: theirs(1), 1)) / 3 / 500
+
+
+def counting(path, folder):
+    net, rows = bnlang.load(path), folder / "rows.csv"
+    drawn(net, 500_000).write_csv(rows)
+    peer = to_agrum(net)
+    own = seconds(lambda: bnlang.learn(net, rows, refit=True))
+    return own, seconds(lambda: agrum_learner(rows, peer).learnParameters(peer.dag()), 2)
+
+
+def classes(count):
+    codes = RNG.permutation(np.arange(count) % 3)
+    return codes, np.array(["low", "mid", "high"])[codes]
+
+
+def naive_bayes(count, width):
+    codes, labels = classes(count)
+    words = np.array(["red", "green", "blue", "grey"], object)
+    names = [f"X[{at + 1}]" for at in range(width)]
+    frame = pd.DataFrame({name: words[(codes + RNG.integers(3, size=count)) % 4] for name in names} | {"Y": labels})
+    net = bnlang.parse(f"var Y, X[{width}] : ?\nY ~ ?\nX | Y ~ ?")
+    peer = make_pipeline(OrdinalEncoder(), CategoricalNB())
+    return seconds(lambda: bnlang.learn(net, frame), 2), seconds(lambda: peer.fit(frame[names], frame["Y"]), 2)
+
+
+def gaussian(count, width, options, peer):
+    codes, labels = classes(count)
+    names = [f"X[{at + 1}]" for at in range(width)]
+    frame = pd.DataFrame({name: RNG.normal(size=count) + codes for name in names} | {"Y": labels})
+    net = bnlang.parse(f"var Y : ?\nvar X[{width}] : real\nY ~ ?\n(X) | Y ~ normal(mean: ?, cov: ?{options})")
+    return seconds(lambda: bnlang.learn(net, frame), 2), seconds(lambda: peer.fit(frame[names], frame["Y"]), 2)
+
+
+def cases(alarm, folder):
+    diagonal, shared = ", diagonal: true", ", shared: true"
+    yield "EM on alarm, 20% blanks, for each row and iteration", "pyAgrum", em(bnlang.load(alarm), folder)
+    yield "Counting alarm from a CSV of 500,000 rows", "pyAgrum", counting(alarm, folder)
+    for count, width in (1_000_000, 10), (1000, 5000), (150, 4):
+        size = f"{count:,} rows of {width:,}"
+        yield f"Naive Bayes, {size}", "scikit-learn", naive_bayes(count, width)
+        yield f"Gaussian Naive Bayes, {size}", "scikit-learn", gaussian(count, width, diagonal, GaussianNB())
+    for name, options, peer in (
+        ("Shared", shared, LinearDiscriminantAnalysis()),
+        ("Full", "", QuadraticDiscriminantAnalysis()),
+    ):
+        yield f"{name} covariance, 1,000,000 rows of 10", "scikit-learn", gaussian(1_000_000, 10, options, peer)
+
+
+def main():
+    alarm = repository(__doc__, ["alarm"])["alarm"]
+    print("| Fitting | bnlang | Peer | Its time | Ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for work, peer, (own, theirs) in cases(alarm, Path(folder)):
+            print(f"| {work} | {spell_time(own)} | {peer} | {spell_time(theirs)} | {theirs / own:.3g}x |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Credible intervals for probabilities that have a Beta or Dirichlet prior or posterior."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.base.errors import fault, listing
+from bnlang.learning.kinds.dirichlet import DirichletRows
+from bnlang.learning.unknowns import Unknowns
+from bnlang.model.network import Network
+
+
+class Interval(NamedTuple):
+    """For the probability of one state in one row. `when` is the row's condition, and `worth` its cases."""
+
+    variable: str
+    when: str
+    state: str
+    mean: float
+    low: float
+    high: float
+    worth: float
+
+
+def intervals(network: Network, variables: str | Iterable[str] | None = None, level: float = 0.95) -> list[Interval]:
+    """The equal-tailed interval that holds each probability with chance `level`. A bool gives only that of true."""
+    if not (isinstance(level, float | int) and 0 < level < 1):
+        raise fault(f"a level is between 0 and 1, such as 0.95, but this is {level!r}")
+    asked = [variables] if isinstance(variables, str) else list(variables or ())
+    wanted = {name: {variable.name for variable in network.variables_named(name)} for name in asked}
+    found: list[Interval] = []
+    covered: set[str] = set()
+    for rows in Unknowns(network).parameters:
+        names = {node.name for node in rows.site.nodes}
+        if (
+            isinstance(rows, DirichletRows)
+            and rows.worth.any()
+            and (not asked or any(names & w for w in wanted.values()))
+        ):
+            found += _intervals(rows, level)
+            covered |= names
+    if lacking := [name for name in asked if not wanted[name] & covered] or ["this model"] * (not found):
+        hint = "intervals need numbers with a `worth`: learn them with the default estimate"
+        raise fault(f"there is no Beta or Dirichlet posterior for {listing(lacking)}", hint=hint)
+    return found
+
+
+def _intervals(rows: DirichletRows, level: float) -> Iterator[Interval]:
+    from scipy.special import betaincinv
+
+    own, others = rows.prior, rows.prior.sum(axis=1, keepdims=True) - rows.prior
+    means = own / (own + others)
+    is_open = (own > 0) & (others > 0)
+    low, high = (np.where(is_open, betaincinv(own, others, tail), means) for tail in (0.5 - level / 2, 0.5 + level / 2))
+    states = rows.domain.states[:1] if rows.domain.is_bool else rows.domain.states
+    for row, when in rows.conditions(rows.worth[:, 0] > 0):
+        for at, state in enumerate(states):
+            numbers = means[row, at], low[row, at], high[row, at], rows.worth[row, 0]
+            yield Interval(rows.site.target, when, state, *map(float, numbers))

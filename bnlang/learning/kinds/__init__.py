@@ -1,0 +1,1 @@
+"""How each kind of distribution is counted, estimated and spelt."""

@@ -1,0 +1,106 @@
+"""What the learning loop asks of every kind of number."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from bnlang.base.errors import Error, fault
+from bnlang.base.source import Span
+from bnlang.language.marks import Site
+from bnlang.language.spelling import spell_state
+from bnlang.model.network import Node
+from bnlang.model.variable import Variable
+
+if TYPE_CHECKING:
+    from bnlang.learning.starts import Start
+
+ESTIMATES = ("posterior", "mean", "map", "ml")
+
+Counted = TypeVar("Counted")
+Fit = TypeVar("Fit")
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: str
+
+
+class Parameters(ABC, Generic[Counted, Fit]):
+    """The numbers that data can update at one site, and their prior. A `Fit` gives them values.
+
+    `estimate_name` is one of `ESTIMATES`. `is_countable` says whether complete data settles them in one step.
+    """
+
+    is_countable = True
+
+    def __init__(self, site: Site, estimate_name: str) -> None:
+        self.site = site
+        self.estimate_name = estimate_name
+
+    @property
+    @abstractmethod
+    def is_empty(self) -> bool:
+        """Whether all the site's numbers are fixed."""
+
+    @property
+    @abstractmethod
+    def free(self) -> int:
+        """How many numbers can vary on their own."""
+
+    @abstractmethod
+    def start(self, start: Start) -> Fit:
+        """Values under which no row is impossible."""
+
+    @abstractmethod
+    def start_from(self, counted: Counted, fit: Fit) -> Fit:
+        """A start moved towards what a few rows say, but not so far that any row is impossible."""
+
+    @abstractmethod
+    def nodes(self, fit: Fit) -> Iterator[Node]: ...
+
+    @abstractmethod
+    def count(self, found: Iterable[tuple[Node, Any]], fit: Fit) -> Counted:
+        """The sum of what was found under `fit` for nodes of the site: counts, or moments by combination."""
+
+    @abstractmethod
+    def estimate(self, counted: Counted, previous: Fit | None = None) -> Fit:
+        """The best values. Within EM, they never do worse than the `previous` ones."""
+
+    @abstractmethod
+    def log_likelihood(self, counted: Counted, fit: Fit) -> float:
+        """The share of the log-likelihood that these numbers decide, were the statistics those of complete rows."""
+
+    @abstractmethod
+    def log_prior(self, fit: Fit) -> float:
+        """What EM's objective adds to the log-likelihood, up to a constant."""
+
+    def log_marginal_likelihood(self, counted: Counted) -> float | None:
+        """`log_likelihood` with the numbers integrated out, if that has a closed form."""
+        return None
+
+    @abstractmethod
+    def unreached(self, counted: Counted) -> Iterator[str]:
+        """Words for each row that no data reached."""
+
+    def notices(self, fit: Fit) -> Iterator[str]:
+        yield from ()
+
+    @abstractmethod
+    def edits(self, fit: Fit, precision: float) -> Iterator[Edit]:
+        """The text of the values, with relative errors below `precision`."""
+
+    def described(self, when: str) -> str:
+        return f"{self.site.target} when {when}" if when else self.site.target
+
+    def differs_by_pass(self, span: Span) -> Error:
+        message = "the passes of a loop learn one set of numbers, but this is not the same in every pass"
+        return fault(message, span, "write the statements out, and each will learn its own")
+
+
+def condition(parents: Sequence[Variable], combination: int) -> str:
+    states = np.unravel_index(combination, [len(parent.domain) for parent in parents])
+    return ", ".join(f"{p.name} = {spell_state(p.states[state])}" for p, state in zip(parents, states, strict=True))

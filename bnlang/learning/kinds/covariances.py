@@ -1,0 +1,135 @@
+"""Covariances from the scatter of cases about their means.
+
+A covariance that began as `?` counts one more case, whose members are independent and vary as they do within all the
+classes together. So a small class or collinear columns still give a density, and the units of a column do not matter.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.base.errors import Error, fault, listing
+from bnlang.learning.kinds.normal_rows import NormalRow, Smoothing
+from bnlang.learning.kinds.regression import Sample, diagonal_of, is_flat, overall_sample, shaped
+from bnlang.model.arrays import Floats, Mask
+from bnlang.model.distributions.normal import SINGULAR, least_eigenvalues
+
+# Least squares leaves about this share of a variance that its line explains in full.
+_EXACT_FIT = 1e-13
+_REMEDY = "remove the column, or learn with the default estimate, which smooths"
+
+
+class Pool:
+    """The rows that have one covariance, and the cases behind its prior: their `weight` and `scatter`."""
+
+    def __init__(self, numbers: list[int], rows: Sequence[NormalRow], uses_prior: bool) -> None:
+        self.numbers = numbers
+        self.first = rows[numbers[0]]
+        self.is_diagonal = all(rows[number].bell.is_diagonal for number in numbers)
+        smoothed_by = self.first.bell.smoothing
+        self.is_smoothed = uses_prior and smoothed_by is not None
+        self.weight = sum(rows[number].bell.spread.worth for number in numbers) if uses_prior else 0.0
+        written = shaped(self.first.covariance, self.is_diagonal)
+        self.scatter = written * self.weight if self.weight else np.zeros_like(written)
+        if self.weight and smoothed_by is not None:
+            self.scatter = _without(smoothed_by == 0, self.scatter + written - shaped(smoothed_by, self.is_diagonal))
+
+    def spread(self, scatters: Sequence[Floats], weights: Sequence[float]) -> "Spread":
+        """From the scatter and weight of every row."""
+        scatter = sum((shaped(scatters[number], self.is_diagonal) for number in self.numbers), self.scatter)
+        return Spread(self, scatter, sum(weights[number] for number in self.numbers))
+
+    def log_smoothing(self, covariance: Floats, smoothing: Smoothing) -> float:
+        """The made-up case's share of the objective: minus the divergence between it and the covariance."""
+        if not self.is_smoothed:
+            return 0.0
+        extra = shaped(smoothing.variances, self.is_diagonal)
+        return log_density(covariance, extra, 1) - log_density(smoothing.variances, smoothing.variances, 1)
+
+    def require_density(self, covariance: Floats, of_rows: Sequence[Sample], names: Sequence[str]) -> None:
+        variances, cases = diagonal_of(covariance), of_rows[self.numbers[0]]
+        where = f" when {self.first.when}" if self.first.when and len(self.numbers) == 1 else ""
+        if (bad := ~(np.abs(variances) < 1e300)).any():
+            raise self._fault(f"the values of {_chosen(names, bad)} are too large to compute with{where}", None)
+        if (bad := has_no_spread(variances, cases) & (not self.is_smoothed)).any() or (bad := variances <= 0).any():
+            raise self._fault(f"the variance of {_chosen(names, bad)} would be 0{where}", _REMEDY)
+        if not self.is_diagonal and least_eigenvalues(covariance) <= 10 * SINGULAR:
+            direction = np.abs(np.linalg.eigh(covariance / np.sqrt(np.outer(variances, variances)))[1][:, 0])
+            columns = _chosen(names, direction > 1e-3 * direction.max())
+            raise self._fault(f"{columns} are collinear{where}, or have too few rows for a covariance", _REMEDY)
+
+    def _fault(self, message: str, hint: str | None) -> Error:
+        return fault(message, self.first.bell.span, hint)
+
+
+class Spread(NamedTuple):
+    """All the cases behind one covariance, made up or seen."""
+
+    pool: Pool
+    scatter: Floats
+    weight: float
+
+    def covariance(self, smoothing: Smoothing) -> Floats:
+        extra = shaped(smoothing.variances, self.pool.is_diagonal)
+        if not self.pool.is_smoothed:
+            return self.scatter / self.weight if self.weight else extra
+        smoothed = (self.scatter + extra) / (self.weight + 1)
+        if not smoothing.is_flat.any():
+            return smoothed
+        return _without(smoothing.is_flat, smoothed) + _without(~smoothing.is_flat, extra)
+
+    def objective(self, smoothing: Smoothing) -> float:
+        covariance = self.covariance(smoothing)
+        return log_density(covariance, self.scatter, self.weight) + self.pool.log_smoothing(covariance, smoothing)
+
+
+def has_no_spread(variances: Floats, cases: Sample) -> Mask:
+    """Whether each member's variance about its line is only rounding."""
+    explained = diagonal_of(cases.yy) / cases.weight if cases.weight and cases.x.size else 0
+    return is_flat(variances, cases.y) | (variances <= _EXACT_FIT * explained)
+
+
+def smoothing_for(spreads: Sequence[Spread], cases: Sequence[Sample], old: Smoothing | None) -> Smoothing:
+    """Within EM, the smoothing moves on from the `old` one only where that does not lower the objective."""
+    if not spreads:
+        return Smoothing(np.ones_like(cases[0].y), np.zeros(cases[0].y.shape, bool))
+    new = _pooled(spreads, cases)
+    if old is None or not any(spread.pool.is_smoothed for spread in spreads):
+        return new
+    # Blanks are filled in with a stand-in's variance, which must not pass for the column's own.
+    new = Smoothing(np.where(old.is_flat, old.variances, new.variances), new.is_flat | old.is_flat)
+    return max(new, old, key=lambda smoothing: sum(spread.objective(smoothing) for spread in spreads))
+
+
+def _pooled(spreads: Sequence[Spread], cases: Sequence[Sample]) -> Smoothing:
+    """The variances within all classes. A member with none gets a stand-in that they share, so it favours no class."""
+    weight = sum(spread.weight for spread in spreads)
+    pooled = np.sum([diagonal_of(spread.scatter) for spread in spreads], axis=0) / (weight or 1)
+    flat = np.any([has_no_spread(pooled, each) for each in cases], axis=0)
+    if not flat.any():
+        return Smoothing(pooled, flat)
+    overall = overall_sample(cases)
+    variances = overall.yy / (overall.weight or 1)
+    stand_ins = np.where(is_flat(variances, overall.y), 1, variances / (overall.weight + 1))
+    return Smoothing(np.where(flat, stand_ins, pooled), flat)
+
+
+def log_density(covariance: Floats, scatter: Floats, weight: float) -> float:
+    """The log-density of cases with this weight and this scatter about their mean."""
+    if covariance.ndim == 1:
+        log_determinant, distance = np.log(covariance).sum(), (diagonal_of(scatter) / covariance).sum()
+    else:
+        scales = np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+        log_determinant = np.linalg.slogdet(covariance / scales)[1] + np.log(np.diag(scales)).sum()
+        distance = np.trace(np.linalg.solve(covariance / scales, shaped(scatter, False) / scales))
+    return -float(weight * (len(covariance) * math.log(math.tau) + log_determinant) + distance) / 2
+
+
+def _without(members: Mask, scatter: Floats) -> Floats:
+    return np.where(members if scatter.ndim == 1 else members | members[:, None], 0, scatter)
+
+
+def _chosen(names: Sequence[str], members: Mask) -> str:
+    return listing([names[member] for member in np.flatnonzero(members).tolist()])

@@ -1,0 +1,177 @@
+"""Normal distributions: a prior's made-up cases are pooled with the data's, and a line and covariance fitted to all."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bnlang.base.errors import listing
+from bnlang.inference.gaussian.moments import Moments
+from bnlang.language.marks import Marks, Site
+from bnlang.language.table_text import Rows, all_labels, spell_table
+from bnlang.learning.kinds.base import Edit, Parameters
+from bnlang.learning.kinds.covariances import Pool, log_density, smoothing_for
+from bnlang.learning.kinds.normal_rows import Line, NormalFit, NormalRow, Smoothing, rows_of
+from bnlang.learning.kinds.normal_text import spell_row
+from bnlang.learning.kinds.regression import Sample, overall_sample, shaped
+from bnlang.model.arrays import Ints
+from bnlang.model.distributions.normal import Normal
+from bnlang.model.network import Node
+
+if TYPE_CHECKING:
+    from bnlang.learning.starts import Start
+
+_UNREACHED = 1e-12
+
+
+class Normals(Parameters[list[Sample], NormalFit]):
+    def __init__(self, site: Site, estimate_name: str, marks: Marks) -> None:
+        super().__init__(site, estimate_name)
+        self._names = site.nodes[0].group
+        self._rows: list[NormalRow] = []
+        self._numbers: dict[tuple[int, int], int] = {}
+        self._places: dict[Normal, list[tuple[int, Ints, list[int]]]] = {}
+        """For each distribution: a row's number, its combinations, and its regressors among the real parents."""
+        for node in site.nodes:
+            if isinstance(node.distribution, Normal) and node.distribution not in self._places:
+                self._places[node.distribution] = list(self._placed(node.distribution, node.parents, marks))
+        self._uses_prior = estimate_name != "ml"
+        spreads = [number for number, row in enumerate(self._rows) if row.learns_spread]
+        pools = [[number] for number in spreads if not self._rows[number].bell.is_shared]
+        pools.append([number for number in spreads if self._rows[number].bell.is_shared])
+        self._pools = [Pool(numbers, self._rows, self._uses_prior) for numbers in pools if numbers]
+
+    def _placed(self, normal: Normal, parents: Sequence[str], marks: Marks) -> Iterator[tuple[int, Ints, list[int]]]:
+        for mark in marks.normal.get(normal, ()):
+            for at, (row, combinations) in enumerate(rows_of(mark, normal, parents)):
+                number = self._numbers.setdefault((mark.bell.span.start, at), len(self._rows))
+                if number == len(self._rows):
+                    self._rows.append(row)
+                elif not row.is_like(self._rows[number]):
+                    raise self.differs_by_pass(mark.bell.span)
+                yield number, combinations, mark.columns
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._rows
+
+    @property
+    def free(self) -> int:
+        members = len(self._names)
+        means = sum(members + row.line.slopes.size for row in self._rows if row.learns_mean)
+        return means + sum(members if pool.is_diagonal else members * (members + 1) // 2 for pool in self._pools)
+
+    def start(self, start: Start) -> NormalFit:
+        _, variances = start.scales(self._names)
+        lines, covariances = [], []
+        for number, row in enumerate(self._rows):
+            is_open = row.bell.mean.worth == 0 and (np.isnan(row.line.intercepts[0]) or not start.is_first)
+            is_alike = start.generator and number and np.array_equal(row.line.intercepts, self._rows[0].line.intercepts)
+            moves = row.learns_mean and (is_open or is_alike)
+            lines.append(Line(*start.line(self._names, row.regressors, number)) if moves else row.line)
+            is_open = row.bell.spread.worth == 0 and (np.isnan(row.covariance.flat[0]) or not start.is_first)
+            covariances.append(shaped(variances, row.bell.is_diagonal) if is_open else row.covariance)
+        is_constant = start.is_constant(self._names) & (not any(row.prior.weight for row in self._rows))
+        cases, weights = [row.prior for row in self._rows], [0.0] * len(self._rows)
+        return NormalFit(lines, covariances, cases, weights, Smoothing(variances, is_constant))
+
+    def start_from(self, counted: list[Sample], fit: NormalFit) -> NormalFit:
+        rows = zip(self._rows, counted, fit.lines, strict=True)
+        return fit._replace(
+            lines=[
+                Line(*(row.prior + data).regression()) if row.learns_mean and data.weight else line
+                for row, data, line in rows
+            ]
+        )
+
+    def nodes(self, fit: NormalFit) -> Iterator[Node]:
+        filled: dict[object, Normal] = {normal: self._filled(normal, fit) for normal in self._places}
+        for node in self.site.nodes:
+            yield from (replace(node, name=name, distribution=filled[node.distribution]) for name in node.group)
+
+    def _filled(self, normal: Normal, fit: NormalFit) -> Normal:
+        intercepts, slopes, covariances = normal.intercepts.copy(), normal.slopes.copy(), normal.covariances.copy()
+        for number, combinations, columns in self._places[normal]:
+            if self._rows[number].learns_mean:
+                intercepts[combinations] = fit.lines[number].intercepts
+                for column, values in zip(columns, fit.lines[number].slopes.T, strict=True):
+                    slopes[combinations, :, column] = values
+            covariances[combinations] = shaped(fit.covariances[number], normal.is_diagonal)
+        return Normal(normal.parent_sizes, intercepts, slopes, covariances)
+
+    def count(self, found: Iterable[tuple[Node, Moments]], fit: NormalFit) -> list[Sample]:
+        nothing = [Sample.none(row.prior.x.size, len(self._names), row.bell.is_diagonal) for row in self._rows]
+        counted = list(nothing)
+        for node, moments in found:
+            normal = node.distribution
+            assert isinstance(normal, Normal)
+            for number, combinations, columns in self._places[normal]:
+                row = self._rows[number]
+                for at in combinations.tolist():
+                    cases = Sample.of(moments, at)
+                    cases = replace(cases, yy=shaped(cases.yy, row.bell.is_diagonal))
+                    line = normal.intercepts[at], normal.slopes[at]
+                    counted[number] += cases.on(columns) if row.learns_mean else cases.residuals(*line)
+        return [cases if cases.weight > _UNREACHED else none for cases, none in zip(counted, nothing, strict=True)]
+
+    def estimate(self, counted: list[Sample], previous: NormalFit | None = None) -> NormalFit:
+        pairs, uses_prior = list(zip(self._rows, counted, strict=True)), self._uses_prior
+        cases = [row.prior + data if uses_prior else data for row, data in pairs]
+        weights = [data.weight + (row.bell.spread.worth if uses_prior else 0) for row, data in pairs]
+        lines = [self._line(row, own, cases) for row, own in zip(self._rows, cases, strict=True)]
+        scatters = [own.scatter_about(*line) for own, line in zip(cases, lines, strict=True)]
+        spreads = [pool.spread(scatters, weights) for pool in self._pools]
+        smoothing = smoothing_for(spreads, cases, previous and previous.smoothing)
+        covariances = [row.covariance for row in self._rows]
+        for spread in spreads:
+            covariance = spread.covariance(smoothing)
+            spread.pool.require_density(covariance, cases, self._names)
+            for number in spread.pool.numbers:
+                covariances[number] = covariance
+        return NormalFit(lines, covariances, cases, weights, smoothing)
+
+    @staticmethod
+    def _line(row: NormalRow, own: Sample, cases: Sequence[Sample]) -> Line:
+        """A class with no cases keeps a prior's line, or else takes the mean of all the others."""
+        if row.learns_mean and own.weight:
+            return Line(*own.regression())
+        if not row.learns_mean or row.prior.weight:
+            return row.line
+        return Line(overall_sample(cases).y, np.zeros_like(row.line.slopes))
+
+    def log_likelihood(self, counted: list[Sample], fit: NormalFit) -> float:
+        rows = zip(counted, fit.lines, fit.covariances, strict=True)
+        return sum(log_density(covariance, data.scatter_about(*line), data.weight) for data, line, covariance in rows)
+
+    def log_prior(self, fit: NormalFit) -> float:
+        if not self._uses_prior:
+            return 0.0
+        rows = zip(self._rows, fit.lines, fit.covariances, strict=True)
+        found = sum(log_density(cov, row.prior.scatter_about(*line), 0) for row, line, cov in rows if row.prior.weight)
+        for pool in self._pools:
+            covariance = fit.covariances[pool.numbers[0]]
+            found += log_density(covariance, pool.scatter, pool.weight) + pool.log_smoothing(covariance, fit.smoothing)
+        return found
+
+    def unreached(self, counted: list[Sample]) -> Iterator[str]:
+        return (self.described(row.when) for row, data in zip(self._rows, counted, strict=True) if not data.weight)
+
+    def notices(self, fit: NormalFit) -> Iterator[str]:
+        if flat := [self._names[member] for member in np.flatnonzero(fit.smoothing.is_flat).tolist()]:
+            yield f"the data shows no spread in {listing(flat)}, so the sd is a stand-in"
+
+    def edits(self, fit: NormalFit, precision: float) -> Iterator[Edit]:
+        smoothed = {number for pool in self._pools if pool.is_smoothed for number in pool.numbers}
+        # One diagonal covariance is its own pooled variances, so smoothing leaves it as it is.
+        if len(self._pools) == 1 and self._pools[0].is_diagonal and not fit.smoothing.is_flat.any():
+            smoothed.clear()
+        keeps_worth = self.estimate_name == "posterior"
+        for span, alike in itertools.groupby(enumerate(self._rows), lambda numbered: numbered[1].bell.span):
+            numbered = list(alike)
+            texts = [spell_row(row, fit, at, precision, keeps_worth, at in smoothed) for at, row in numbered]
+            domains = [parent.domain for parent in numbered[0][1].mark.over]
+            yield Edit(span, spell_table(all_labels(domains), Rows(texts)) if domains else texts[0])

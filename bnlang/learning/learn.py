@@ -1,0 +1,131 @@
+"""`learn`: a model and data in, and the same model with its numbers out."""
+
+import itertools
+import numbers
+import warnings
+from collections import Counter
+
+from bnlang.base.errors import Notice, did_you_mean, fault, listing
+from bnlang.base.progress import task
+from bnlang.base.sizes import parse_size
+from bnlang.base.source import Source
+from bnlang.data.reading import Data, DataLike, open_data
+from bnlang.data.spellings import states_implied
+from bnlang.inference.methods import DEFAULT_MEMORY
+from bnlang.language.reader import read
+from bnlang.learning.counting import by_counting
+from bnlang.learning.em import by_em
+from bnlang.learning.kinds.base import ESTIMATES
+from bnlang.learning.report import MOST_UNREACHED_LISTED, Learned, Report
+from bnlang.learning.rewriting import require_rewritable, rewritten
+from bnlang.learning.steps import Count, Steps
+from bnlang.learning.survey import Survey
+from bnlang.learning.unknowns import Unknowns
+from bnlang.model.network import Network
+
+# Counted numbers are written closely enough to go on from. EM's are no surer than its last step.
+_PRECISION = {"counting": 1e-10, "em": 1e-6}
+_SHARE_FOR_ROWS = 8
+
+
+def learn(
+    network: Network,
+    data: DataLike,
+    estimate: str = "posterior",
+    refit: bool = False,
+    iterations: int | None = None,
+    restarts: int | None = None,
+    seed: int | None = None,
+    memory: str | float = DEFAULT_MEMORY,
+) -> Learned:
+    """The network with its `?` and priors updated from the rows of a file, of several, or of a frame.
+
+    `estimate` is "posterior", which can be learned further, or "mean", "map" or "ml", which give fixed numbers. `refit`
+    learns plain numbers too. Blanks and variables with no column call for EM: it runs to convergence or for at most
+    `iterations`, from `restarts` starts drawn with `seed`. The result has a `report`.
+    """
+    _check_options(network, estimate, iterations=(iterations, 1), restarts=(restarts, 1), seed=(seed, 0))
+    room = parse_size(memory)
+    opened = open_data(data, network.variables.values())
+    unknowns = Unknowns(network, estimate, refit, _open_states(network, opened))
+    if not unknowns.parameters and not unknowns.marks.open_declarations:
+        hint = "write ? or a prior for the numbers to learn" + ", or learn them all with --refit" * (not refit)
+        raise fault("this model has nothing to learn: all its numbers are fixed", hint=hint)
+    require_rewritable(unknowns)
+    survey = Survey(
+        opened.with_variables(unknowns.network.variables.values()).chunks, unknowns.network, room // _SHARE_FOR_ROWS
+    )
+    if not survey.observed:
+        raise fault("the data has no values to learn from")
+    steps = Steps(unknowns, survey, room)
+    count, report = (
+        _counted(steps, estimate) if steps.is_complete else _climbed(steps, estimate, iterations, restarts, seed or 0)
+    )
+    for parameters, fit in zip(unknowns.parameters, count.fits, strict=True):
+        for text in parameters.notices(fit):
+            warnings.warn(text, Notice, stacklevel=2)
+    with task("Writing the numbers"):
+        return Learned(read(Source("<learned>", rewritten(unknowns, count.fits, _PRECISION[report.method]))), report)
+
+
+def _check_options(network: object, estimate: str, **whole_numbers: tuple[object, int]) -> None:
+    if not isinstance(network, Network):
+        raise fault("learn takes a network", hint="get one from bnlang.load(path) or bnlang.parse(text)")
+    if estimate not in ESTIMATES:
+        hint = did_you_mean(str(estimate), ESTIMATES) or f"the choices are {listing(ESTIMATES)}"
+        raise fault(f"there is no estimate '{estimate}'", hint=hint)
+    for name, (value, least) in whole_numbers.items():
+        if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
+            raise fault(f"{name} is a whole number from {least} up, not {value!r}")
+
+
+def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:
+    """The states of each name declared with `?`. The elements of an array share theirs."""
+    elements: dict[str, list[str]] = {}
+    for name, variable in network.variables.items():
+        if variable.domain.is_open:
+            is_element = variable.span is not None and variable.span.text.endswith("]")
+            elements.setdefault(name.rpartition("[")[0] if is_element else name, []).append(name)
+    spellings = data.spellings(name for names in elements.values() for name in names)
+    states = {}
+    for declared, names in elements.items():
+        states[declared] = states_implied(declared, sum((spellings[name] for name in names), Counter[str]()))
+        if not states[declared]:
+            data.distinct_states(names)  # Raises the error that says why there are none.
+    return states
+
+
+def _counted(steps: Steps, estimate: str) -> tuple[Count, Report]:
+    count, marginal = by_counting(steps)
+    return count, _report(steps, count, "counting", estimate)._replace(log_marginal_likelihood=marginal)
+
+
+def _climbed(
+    steps: Steps, estimate: str, iterations: int | None, restarts: int | None, seed: int
+) -> tuple[Count, Report]:
+    climb, tried = by_em(steps, iterations, restarts, seed)
+    if iterations is None and not climb.has_converged:
+        text = f"EM had not converged after {climb.iterations:,} iterations: allow more, or use fewer hidden states"
+        warnings.warn(text, Notice, stacklevel=3)
+    return climb.count, _report(steps, climb.count, "em", estimate)._replace(
+        converged=climb.has_converged, iterations=climb.iterations, restarts=tried, seed=seed, trace=tuple(climb.trace)
+    )
+
+
+def _report(steps: Steps, count: Count, method: str, estimate: str) -> Report:
+    names = steps.unknowns.network.variables
+    learned = {name for each in steps.parameters for node in each.site.nodes for name in node.group}
+    unreached = (row for each, n in zip(steps.parameters, count.statistics, strict=True) for row in each.unreached(n))
+    listed = tuple(itertools.islice(unreached, MOST_UNREACHED_LISTED))
+    return Report(
+        method=method,
+        estimate=estimate,
+        rows=steps.survey.count,
+        parameters=sum(each.free for each in steps.parameters),
+        log_likelihood=float(count.log_likelihood),
+        log_marginal_likelihood=None,
+        hidden=tuple(name for name in names if name not in steps.survey.observed),
+        fixed=tuple(name for name in names if name not in learned),
+        unreached=listed,
+        unreached_count=len(listed) + sum(1 for _ in unreached),
+    )

@@ -1,0 +1,55 @@
+"""What learning did, and the network that carries this account."""
+
+import math
+from typing import Any, NamedTuple
+
+from bnlang.model.network import Network
+
+MOST_UNREACHED_LISTED = 1000
+
+
+class Report(NamedTuple):
+    """`method` is "counting" or "em". `trace` is EM's objective at the start and after each iteration.
+
+    `hidden` names the variables that no row gives, and `fixed` those with no number to learn. `unreached` describes
+    the first of the table rows that no data reached, and `unreached_count` counts them all.
+    """
+
+    method: str
+    estimate: str
+    rows: int
+    parameters: int
+    log_likelihood: float
+    log_marginal_likelihood: float | None
+    hidden: tuple[str, ...]
+    fixed: tuple[str, ...]
+    unreached: tuple[str, ...]
+    unreached_count: int
+    converged: bool = True
+    iterations: int = 0
+    restarts: int = 0
+    seed: int | None = None
+    trace: tuple[float, ...] = ()
+
+    @property
+    def bic(self) -> float:
+        """On the scale of the log-likelihood, so higher is better."""
+        return self.log_likelihood - self.parameters * math.log(self.rows) / 2
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--json` prints it. JSON has no infinity, so a likelihood of 0 is None."""
+        found = self._asdict() | {"bic": self.bic}
+        return {key: None if value == -math.inf else value for key, value in found.items()}
+
+
+class Learned(Network):
+    """A network as learning left it. Its `source` is the model's text with the numbers filled in."""
+
+    report: Report
+
+    def __init__(self, network: Network, report: Report) -> None:
+        vars(self).update(vars(network), report=report, _derived={})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        _, arguments = super().__reduce__()
+        return Learned, (Network(*arguments), self.report)

@@ -1,0 +1,82 @@
+"""The two steps that all learning is made of: count under some values, and estimate new ones from the counts."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from bnlang.inference.rows.expectations import Expectations, expect
+from bnlang.learning.barren import Flags
+from bnlang.learning.survey import Batch, Survey
+from bnlang.learning.unknowns import Fits, Unknowns
+from bnlang.model.network import Node
+
+
+class Count(NamedTuple):
+    """What the rows say under `fits`: the statistics of each of the parameters, and the log-likelihood."""
+
+    fits: Fits
+    statistics: list[Any]
+    log_likelihood: float
+
+
+class Steps:
+    def __init__(self, unknowns: Unknowns, survey: Survey, memory: int) -> None:
+        self.unknowns, self.survey, self._memory = unknowns, survey, memory
+        self.parameters = unknowns.parameters
+        self.relevant = unknowns.ancestry(survey.observed)
+        """The variables that the rows say something about. Counting any other would only echo its prior."""
+        self._nodes = [[n for n in each.site.nodes if n.name in self.relevant] for each in self.parameters]
+        self._counted = [node for nodes in self._nodes for node in nodes]
+        self._complete = survey.observed - survey.with_blanks
+        self._flags = Flags(unknowns.network, self.relevant - unknowns.ancestry(self._complete), self._counted)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the statistics are the same under any values, so that one count settles all."""
+        parents = {parent for name in self.relevant for parent in self.unknowns.network.nodes[name].parents}
+        # A blank in a variable with no children only takes the row out of that variable's count.
+        leaves = {node.name for node in self._counted if len(node.group) == 1} & self._flags.flag_of.keys() - parents
+        return all(each.is_countable for each in self.parameters) and all(
+            self._complete.issuperset(node.parents) and (node.name in leaves or self._complete.issuperset(node.group))
+            for node in self._counted
+        )
+
+    def count(self, fits: Fits, batches: Iterable[Batch] | None = None) -> Count:
+        """Of all the rows, unless `batches` picks some; the log-likelihood is then only right up to a constant."""
+        flags, names = self._flags, [node.name for node in self._counted]
+        network = flags.added_to(self.unknowns.network_with(fits))
+        parts = (
+            expect(network, flags.set_in(rows), names, weights, memory=self._memory)
+            for rows, weights in (self.survey.batches() if batches is None else batches)
+        )
+        total = functools.reduce(operator.add, parts)
+        statistics = [
+            each.count(((node, _found(total, node, node.name in flags.flag_of)) for node in nodes), fit)
+            for each, nodes, fit in zip(self.parameters, self._nodes, fits, strict=True)
+        ]
+        return Count(fits, statistics, total.log_likelihood - flags.log_chance * self.survey.count)
+
+    def estimate(self, count: Count, within_em: bool) -> Fits:
+        triples = zip(self.parameters, count.statistics, count.fits, strict=True)
+        return [each.estimate(counted, fit if within_em else None) for each, counted, fit in triples]
+
+    def objective(self, count: Count) -> float:
+        return count.log_likelihood + sum(
+            each.log_prior(fit) for each, fit in zip(self.parameters, count.fits, strict=True)
+        )
+
+    def learned_share(self, count: Count, fits: Fits) -> float:
+        """For complete rows, the part of the log-likelihood under `fits` that the learned numbers decide."""
+        triples = zip(self.parameters, count.statistics, fits, strict=True)
+        return float(sum(each.log_likelihood(counted, fit) for each, counted, fit in triples))
+
+
+def _found(total: Expectations, node: Node, is_flagged: bool) -> Any:
+    """A normal's moments, or the counts of a discrete node's last factor. Unflagged rows come first in both."""
+    if node.name in total.moments:
+        return total.moments[node.name]
+    counts = total.counts[node.name][-1]
+    return counts[0] if is_flagged else counts

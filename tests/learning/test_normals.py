@@ -1,0 +1,129 @@
+import warnings
+
+import numpy as np
+import polars as pl
+import pytest
+from learning_samples import learn
+from pytest import approx
+
+import bnlang
+
+HEAD = "var K : {a, b, c}; var X, W, Y, Z : real\nK ~ ?\n(X, W) ~ ?\n"
+
+
+def rows(count=60, offset=0.0):
+    rng = np.random.default_rng(1)
+    k = np.sort(rng.integers(3, size=count))
+    x, w, y, z = rng.normal(size=(4, count))
+    return pl.DataFrame(
+        {
+            "K": np.array(list("abc"))[k],
+            "X": x + offset,
+            "W": w + x,
+            "Y": k + (k + 1) * x + y + offset,
+            "Z": y * k + z - w,
+        }
+    )
+
+
+def numbers(network, name="Y"):
+    normal = network.nodes[name].distribution
+    return np.concatenate([array.ravel() for array in (normal.intercepts, normal.slopes, normal.covariances)])
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_maximum_likelihood_is_least_squares(shared, diagonal):
+    data, flags = rows(), f"shared: {shared}, diagonal: {diagonal}".lower()
+    learned = learn(HEAD + f"(Y, Z) | K, X, W ~ normal(mean: ?, cov: ?, {flags})", data, estimate="ml")
+    normal, residuals = learned.nodes["Y"].distribution, []
+    for at, part in enumerate(data.partition_by("K")):
+        design, targets = np.c_[np.ones(len(part)), part["X", "W"]], part["Y", "Z"].to_numpy()
+        coefficients = np.linalg.lstsq(design, targets)[0]
+        assert np.c_[normal.intercepts[at], normal.slopes[at]] == approx(coefficients.T)
+        residuals.append(targets - design @ coefficients)
+    for covariance, own in zip(normal.covariances, residuals, strict=True):
+        expected = np.cov((np.concatenate(residuals) if shared else own).T, bias=True)
+        assert covariance == approx(np.diag(expected) if diagonal else expected)
+
+
+@pytest.mark.parametrize("cut", [1, 25])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Y, Z | K ~ normal(mean: ?, sd: ?)",
+        "Y, Z | X ~ ?",
+        "(Y, Z) | K, X, W ~ normal(mean: ?, cov: ?)",
+        "(Y, Z) | K, X ~ normal(mean: ?, cov: ?, shared: true)",
+        "(Y, Z) | K ~ normal(mean: ? + ? * W, cov: ?, diagonal: true, shared: true)",
+        "Y, Z | K ~ normal(mean: 2 * X + (K == b), sd: ?)",
+        "(Y, Z) | K, X ~ normal(mean: ?, cov: [1, 2], diagonal: true)",
+        "Y, Z | K ~ table { a -> normal(0, 1); b -> normal(1, 2) worth 3; else -> normal(0 worth 1, 2 worth 4) }",
+        "Y, Z ~ normal(mean: 1 + 2 * X, sd: 1, parents: normal(0, 1)) worth 5",
+    ],
+)
+def test_two_batches_equal_one(statement, cut):
+    """The first batch lacks a class, or is a single row."""
+    data = rows()
+    whole = learn(HEAD + statement, data)
+    with warnings.catch_warnings(action="ignore", category=bnlang.Notice):
+        second = learn(learn(HEAD + statement, data[:cut]), data[cut:])
+    for name in "XYZ":
+        assert numbers(second, name) == approx(numbers(whole, name), rel=2e-9, abs=2e-9)
+
+
+def test_a_prior_is_pooled_with_the_data():
+    learned = learn("var X : real\nX ~ normal(mean: 0, sd: 1) worth 2", {"X": [3.0, 5.0]})
+    assert numbers(learned, "X") == approx([2, np.var([-1, 1, 3, 5])])
+    known = learn("var X : real\nX ~ normal(mean: 0 worth 2, sd: 1/2)", {"X": [3.0, 5.0]})
+    assert known.source.text.endswith("normal(mean: 2 worth 4, sd: 1/2)")
+
+
+def test_the_log_likelihood_is_that_of_the_written_model():
+    data = rows(20)
+    learned = learn(HEAD + "Y | K, X ~ ?\nZ ~ normal(mean: Y, sd: 2)", data)
+    each = [bnlang.infer(learned, [], given=row).log_evidence for row in data.to_dicts()]
+    assert learned.report.log_likelihood == approx(sum(each))
+
+
+def test_a_large_offset_costs_no_digits():
+    model = HEAD + "(Y, Z) | K, X ~ ?"
+    plain, far = (
+        learn(learn(model, data[:30]), data[30:]).nodes["Y"].distribution for data in (rows(), rows(offset=1e9))
+    )
+    assert far.slopes == approx(plain.slopes, abs=1e-5) and far.covariances == approx(plain.covariances, abs=1e-5)
+
+
+def test_a_loop_learns_one_regression():
+    walk = np.random.default_rng(0).normal(size=(50, 3)).cumsum(axis=1)
+    model = "var X[3] : real\nX[1] ~ ?\nfor t in 2..3 { X[t] | X[t - 1] ~ ? }"
+    learned = learn(model, {f"X[{t + 1}]": walk[:, t] for t in range(3)})
+    assert numbers(learned, "X[3]")[1::-1] == approx(np.polyfit(walk[:, :2].ravel(), walk[:, 1:].ravel(), 1))
+    assert "* X[t - 1]" in learned.source.text
+
+
+@pytest.mark.parametrize("last", [0.1, None])
+def test_a_constant_column_favours_no_class(last):
+    data = {"C": [False] * 4 + [True] * 2, "X": [0.1] * 5 + [last]}
+    with pytest.warns(bnlang.Notice, match="no spread in X"):
+        learned = learn("var C : bool; var X : real\nC ~ 0.25\nX | C ~ ?", data)
+    assert bnlang.infer(learned, ["C"], given={"X": 7})["C"]["true"] == approx(0.25, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "column, message",
+    [
+        (pl.when(pl.col("K") == "b").then(1e9).otherwise("Z"), "variance of Z would be 0 when K = b"),
+        (2 * pl.col("Y") + 1, "Y, Z are collinear when K = a"),
+    ],
+)
+def test_degenerate_classes_are_smoothed_or_else_named(column, message):
+    model, data = HEAD + "(Y, Z) | K ~ ?", rows().with_columns(Z=column)
+    assert np.isfinite(learn(model, data).report.log_likelihood)
+    with pytest.raises(bnlang.Error, match=message):
+        learn(model, data, estimate="ml")
+
+
+def test_refit_learns_a_fixed_normal_afresh():
+    learned = learn("var X, Y : real\nX ~ normal(5, 5)\nY ~ normal(9 * X, 1)", rows(), refit=True)
+    assert numbers(learned)[1::-1] == approx(np.polyfit(rows()["X"], rows()["Y"], 1))
