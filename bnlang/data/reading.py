@@ -11,59 +11,108 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from bnlang.data.rows import Rows, state_type
+from bnlang.base.errors import Notice, fault, listing
+from bnlang.data.decoding import Decoder, count_spellings
+from bnlang.data.names import distinct_names, match_columns, name_key
+from bnlang.data.rows import Rows
+from bnlang.data.sources import DataLike as DataLike
+from bnlang.data.sources import open_tables
+from bnlang.data.spellings import states_implied
+from bnlang.data.table import Block, Table, block_length
 from bnlang.model.variable import Variable
 
-DataLike = Any
+
+class Part(NamedTuple):
+    """One file or frame, and the position in it of each variable's column."""
+
+    table: Table
+    positions: Mapping[str, int]
 
 
 class Data:
-    def __init__(self, frame: pl.DataFrame, variables: Iterable[Variable], ignore: Collection[str]) -> None:
-        self._frame, self._ignore = frame, ignore
+    """Files or frames whose columns are matched to variables. It holds no rows of a text or Parquet file."""
+
+    def __init__(self, parts: Sequence[Part], variables: Iterable[Variable]) -> None:
+        self.parts = parts
         self.variables = {variable.name: variable for variable in variables}
-        self.present = tuple(name for name in self.variables if name in frame.columns and name not in ignore)
-        self.absent = tuple(name for name in self.variables if name not in self.present)
+        matched = {name for part in parts for name in part.positions}
+        self.present = tuple(name for name in self.variables if name in matched)
+        self.absent = tuple(name for name in self.variables if name not in matched)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns of `Rows.original`, known even where there are no rows."""
+        return list(dict.fromkeys(name for part in self.parts for name in distinct_names(part.table.headings)))
 
     def with_variables(self, variables: Iterable[Variable]) -> Data:
-        return Data(self._frame, variables, self._ignore)
+        """The same data for some or all of the same variables, whose domains may have changed."""
+        chosen = {variable.name: variable for variable in variables}
+        return Data([Part(table, _only(positions, chosen)) for table, positions in self.parts], chosen.values())
+
+    def spellings(self, names: Iterable[str]) -> dict[str, Counter[str]]:
+        """How often each spelling stands in each variable's column."""
+        counts = {name: Counter[str]() for name in names}
+        for table, positions in self.parts:
+            if wanted := _only(positions, counts):
+                for name, found in count_spellings(table, wanted).items():
+                    counts[name].update(found)
+        return counts
 
     def distinct_states(self, names: Iterable[str]) -> dict[str, tuple[str, ...]]:
-        return {name: tuple(sorted(set(self._frame[name].drop_nulls()) - {"", "?", "NA"})) for name in names}
+        """The states that each variable's column implies, in an order that does not depend on that of the rows."""
+        states = {name: states_implied(name, counts) for name, counts in self.spellings(names).items()}
+        for name in states:
+            if not states[name]:
+                lack = "its column is blank" if name in self.present else "it has no column"
+                hint = "declare its states, as in {a, b} or 1..3"
+                raise fault(f"{name} takes its states from the data, but {lack}", self.variables[name].span, hint)
+        return states
 
     def chunks(self, length: int | None = None, original: bool = False) -> Iterator[Rows]:
         """The rows in order, at most `length` at a time. No chunk is empty."""
-        for frame in self._frame.iter_slices(length or 100_000):
-            rows = Rows(len(frame), {}, {}, frame if original else None)
-            for name in self.present:
-                domain, cells = self.variables[name].domain, frame[name].fill_null("")
-                if getattr(domain, "is_real", False):
-                    rows.measurements[name] = cells.cast(pl.Float64, strict=False).to_numpy()
-                    continue
-                index = {
-                    text: -1
-                    if text in ("", "?", "NA") and text not in domain.index
-                    else self.variables[name].state_index(text)
-                    for text in cells.unique()
-                }
-                rows.states[name] = np.asarray(cells.replace_strict(index), state_type(len(domain)))
-            yield rows
+        variables = {name: self.variables[name] for name in self.present}
+        columns = self.columns if original else []
+        for table, positions in self.parts:
+            decoder = Decoder(table, variables, positions)
+            wanted = range(len(table.headings)) if original else list(positions.values())
+            most = block_length(len(table.headings))
+            for block in table.blocks(wanted, min(length or most, most)):
+                yield decoder.rows(block, _original(table, block, columns) if original else None)
 
 
 def open_data(data: DataLike, variables: Iterable[Variable], ignore: Collection[str] = ()) -> Data:
-    """`data` is a path, a glob, a list of them, or a pandas or Polars frame."""
-    if isinstance(data, str | os.PathLike):
-        data = pl.read_csv(os.fspath(data), infer_schema=False)
-    elif not isinstance(data, pl.DataFrame):
-        data = pl.DataFrame(data.to_dict("list"), strict=False).fill_nan(None)
-    return Data(data.cast(pl.String), variables, ignore)
+    """`data` is a path, a glob, a pandas or Polars frame, or a list of these. Ignored variables count as absent."""
+    named, ignored = {variable.name: variable for variable in variables}, set(ignore)
+    tables = open_tables(data, set(map(name_key, named)))
+    return joined([Part(table, match_columns(table, named, ignored)) for table in tables], named.values())
+
+
+def joined(parts: Sequence[Part], variables: Iterable[Variable]) -> Data:
+    """The parts as one body of data, with a notice for each that lacks a column of the others."""
+    data = Data(parts, variables)
+    for table, positions in parts:
+        if lacking := [name for name in data.present if name not in positions]:
+            text = f"{table.name} has no column for {listing(lacking)}, so those cells count as blank"
+            warnings.warn(text, Notice, stacklevel=3)
+    return data
 
 
 def read_rows(data: DataLike, variables: Iterable[Variable], original: bool = False) -> Iterator[Rows]:
     return open_data(data, variables).chunks(original=original)
+
+
+def _only(positions: Mapping[str, int], names: Collection[str]) -> dict[str, int]:
+    return {name: at for name, at in positions.items() if name in names}
+
+
+def _original(table: Table, block: Block, columns: Sequence[str]) -> pl.DataFrame:
+    own = {name: block.columns[at].cells() for at, name in enumerate(distinct_names(table.headings))}
+    blank = pl.Series([None], dtype=pl.String).new_from_index(0, block.size)
+    return pl.DataFrame({name: own.get(name, blank) for name in columns})

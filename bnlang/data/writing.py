@@ -1,36 +1,116 @@
 """Rows as frames and files."""
 
+import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain
+from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
-from bnlang.base.files import PathLike, replacing
+from bnlang.base.errors import fault
+from bnlang.base.files import PathLike, plain_suffix, replacing
+from bnlang.data.decoding import holds_plain_values
+from bnlang.data.names import distinct_names
 from bnlang.data.rows import States
+from bnlang.data.sources import PARQUET_SUFFIXES
+from bnlang.data.spellings import FORMULA
+from bnlang.data.table import block_length
 from bnlang.model.arrays import Floats
 from bnlang.model.variable import Variable
+
+_SEPARATOR_OF = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+_SIGNED_NUMBER = r"^\s*[-+][0-9.,]+(?:[eE][-+]?[0-9]+)?%?\s*$"
 
 
 def frame_of(
     variables: Iterable[Variable], states: Mapping[str, States], measurements: Mapping[str, Floats]
 ) -> pl.DataFrame:
     """A column for each variable: an Enum of its states, or its measurements. -1 and NaN become null."""
-    return pl.DataFrame(
-        [
-            pl.Series(v.name, measurements[v.name], nan_to_null=True)
-            if v.name in measurements
-            else pl.Series(v.name, [*v.states, None], pl.Enum(v.states)).gather(states[v.name])
-            for v in variables
-        ]
-    )
+    columns, conversions = {}, []
+    for position, variable in enumerate(variables):
+        if variable.name in measurements:
+            columns[variable.name] = pl.Series(measurements[variable.name], nan_to_null=True)
+            continue
+        codes = states[variable.name].astype(np.min_scalar_type(len(variable.domain)))
+        columns[variable.name] = pl.Series(codes)
+        if codes.max(initial=0) >= len(variable.domain):
+            columns[variable.name].scatter(np.flatnonzero(states[variable.name] < 0), None)
+        conversions.append(pl.nth(position).cat.to(_enum(variable.states)))
+    # One call for all the columns runs without the GIL.
+    return pl.DataFrame(columns).with_columns(conversions)
+
+
+@lru_cache(maxsize=256)
+def _enum(states: tuple[str, ...]) -> pl.Enum:
+    return pl.Enum(states)
 
 
 def write_rows(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
     """Stream frames with the same columns to a file, in the format that its name gives, or to standard output."""
     if path is None:
-        for number, frame in enumerate(frames):
-            sys.stdout.write(frame.write_csv(include_header=not number))
+        for text in _delimited(frames, ","):
+            sys.stdout.write(text)
         return
+    suffix = plain_suffix(path)
+    if suffix not in (*_SEPARATOR_OF, *PARQUET_SUFFIXES, ".xlsx"):
+        raise fault(f"cannot write rows to a {suffix} file", hint="use .csv, .tsv, .csv.gz, .parquet or .xlsx")
+    if suffix not in _SEPARATOR_OF and str(path).lower().endswith(".gz"):
+        raise fault(f"a {suffix} file is compressed already", hint="leave out the .gz")
     with replacing(path) as file:
-        for number, frame in enumerate(frames):
-            file.write(frame.write_csv(include_header=not number).encode())
+        if suffix in PARQUET_SUFFIXES:
+            _write_parquet(iter(frames), file)
+        elif suffix == ".xlsx":
+            from bnlang.data.sheets import write_workbook
+
+            write_workbook(frames, file)
+        else:
+            for text in _delimited(frames, _SEPARATOR_OF[suffix]):
+                file.write(text.encode())
+
+
+def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
+    for number, frame in enumerate(frames):
+        if not number:
+            names = distinct_names(_guarded(pl.Series(frame.columns, dtype=pl.String)).to_list())
+            yield pl.DataFrame(schema=names).write_csv(separator=separator)
+        for part in frame.iter_slices(block_length(frame.width, 2**21)):
+            safe = pl.DataFrame({str(at): _as_text_cells(cells) for at, cells in enumerate(part.get_columns())})
+            yield safe.write_csv(separator=separator, include_header=False)
+
+
+def _as_text_cells(cells: pl.Series) -> pl.Series:
+    dtype = cells.dtype
+    if not holds_plain_values(cells):
+        return _guarded(pl.Series([None if v is None else str(v) for v in cells.to_list()], dtype=pl.String))
+    if isinstance(dtype, pl.Enum) and not any(re.match(FORMULA, state) for state in dtype.categories.to_list()):
+        return cells
+    return _guarded(cells.cast(pl.String)) if isinstance(dtype, pl.String | pl.Enum | pl.Categorical) else cells
+
+
+def _guarded(cells: pl.Series) -> pl.Series:
+    """An apostrophe goes before whatever a spreadsheet would run."""
+    suspects = cells.str.contains(FORMULA).arg_true()
+    if suspects.is_empty():
+        return cells
+    formulas = suspects.filter(~cells.gather(suspects).str.contains(_SIGNED_NUMBER))
+    return cells.clone().scatter(formulas, "'" + cells.gather(formulas))
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    """Polars writes Parquet only by pulling from a source, on threads of its own; so the frames wait in files."""
+    import tempfile
+
+    first = next(frames, pl.DataFrame())
+    with tempfile.TemporaryDirectory(prefix="bnlang-") as folder:
+        parts: list[str] = []
+        for frame in chain([first], frames):
+            parts.append(f"{folder}/{len(parts)}.arrow")
+            frame.write_ipc(parts[-1], compression="lz4")
+        try:
+            whole = pl.concat([pl.scan_ipc(part, glob=False) for part in parts], how="vertical_relaxed")
+            whole.sink_parquet(file, row_group_size=block_length(first.width))
+        except pl.exceptions.PolarsError as error:
+            raise OSError(str(error)) from None

@@ -1,0 +1,102 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from data_samples import LOANS, read, variables
+
+from bnlang import Error
+from bnlang.data.reading import open_data, read_rows
+from bnlang.model.variable import OPEN
+
+GRADES = ["3", None, "1", "3"]
+NUMBERS = [3, None, 1, 3]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *(pl.DataFrame({"Grade": GRADES}, {"Grade": t}) for t in (pl.String, pl.Categorical, pl.Enum(["x", "3", "1"]))),
+        *(pl.DataFrame({"Grade": NUMBERS}, {"Grade": t}) for t in (pl.UInt8, pl.Int64, pl.Float32, pl.Float64)),
+        pl.LazyFrame({"Grade": [3.0, np.nan, 1.0, 3.0]}),
+        *(pd.DataFrame({"Grade": GRADES}, dtype=t) for t in (object, "string", "category")),
+        *(pd.DataFrame({"Grade": NUMBERS}, dtype=t) for t in (object, float, "Int8", "Float64", "category")),
+        pd.DataFrame({"Grade": pd.Categorical(GRADES, ["unused", "3", "1"])}),
+        pd.DataFrame({"Grade": [3.0, pd.NA, "1", 3], "other": 0}).set_index("Grade"),
+    ],
+)
+@pytest.mark.parametrize("length", [None, 1])
+def test_each_type_of_column(frame, length):
+    assert read(frame, length=length) == {"Grade": GRADES}
+    assert read(frame, variables(Grade=LOANS[2].domain), length) == {"Grade": NUMBERS}
+    assert open_data(frame, variables(Grade=OPEN)).distinct_states(["Grade"]) == {"Grade": ("1", "3")}
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pd.DataFrame, lambda cells: pd.DataFrame(cells, dtype="boolean")])
+def test_truth_values(make):
+    assert read(make({"NewJob": [True, None, False]})) == {"NewJob": ["true", None, "false"]}
+
+
+def test_strings_that_are_all_separate_objects():
+    cells = np.random.default_rng(0).choice(["low", "high"], 3000)
+    assert read(pd.DataFrame({"X": cells}), variables(X=["low", "high"])) == {"X": cells.tolist()}
+
+
+def test_categories_numbered_differently_in_each_file(tmp_path):
+    for name, cells in (("a", ["1", "2"]), ("b", ["2", "1"])):
+        pl.DataFrame({"Grade": cells}, {"Grade": pl.Categorical}).write_parquet(tmp_path / f"{name}.parquet")
+    assert read(tmp_path / "*.parquet", length=1) == {"Grade": ["1", "2", "2", "1"]}
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pd.DataFrame])
+def test_faults_name_the_row(make):
+    with pytest.raises(Error, match="row 3, column 'Grade': error: '7' is not a state of Grade"):
+        read(make({"Grade": [1, 2, 7]}), length=2)
+
+
+def test_what_is_not_data():
+    with pytest.raises(Error, match="not text or numbers"):
+        read(pl.DataFrame({"Grade": [[1]]}))
+    with pytest.raises(Error, match="cannot read data from a value of type int"):
+        read(3)
+
+
+def test_a_pandas_frame_keeps_its_own_columns():
+    frame = pd.DataFrame(
+        {"id": ["007", None], "n": [1, 2], "day": pd.to_datetime(["2020-01-02", None]), "Grade": [1, 2]}
+    )
+    (rows,) = read_rows(frame, LOANS, original=True)
+    assert rows.original.rows() == [("007", 1, pd.Timestamp("2020-01-02"), 1), (None, 2, None, 2)]
+
+
+def test_rows_remain_when_every_variable_is_ignored():
+    data = open_data(pl.DataFrame({"Grade": ["bad", "worse"]}), LOANS, ignore=["Grade"])
+    assert [(rows.count, rows.states) for rows in data.chunks()] == [(2, {})]
+
+
+def test_a_workbook_with_notes_and_a_title(tmp_path):
+    def workbook(last_grade):
+        with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+            book.add_worksheet("Notes").write(0, 0, "About these loans")
+            sheet = book.add_worksheet("Loans")
+            rows = [["Loans"], [], ["NewJob", "Grade", "Income"], [True, 1, 1.234567890123e-12], [], ["no", last_grade]]
+            for number, row in enumerate(rows):
+                sheet.write_row(number + 1, 1, row)
+        return tmp_path / "book.xlsx"
+
+    assert read(workbook("2")) == {
+        "NewJob": ["true", "false"],
+        "Grade": ["1", "2"],
+        "Income": [1.234567890123e-12, None],
+    }
+    with pytest.raises(Error, match="sheet Loans, cell C7: error: '9' is not a state"):
+        read(workbook(9))
+
+
+def test_rows_do_not_import_polars():
+    subprocess.run(
+        [sys.executable, "-c", "import bnlang.data.rows, sys; assert 'polars' not in sys.modules"], check=True
+    )
