@@ -7,7 +7,7 @@ from pathlib import Path
 import bnlang
 
 PACKAGE = Path(bnlang.__file__).parent
-LAYERS = ["base", "model", "language", "formats", "data", "inference", "learning", "views", "cli"]
+LAYERS = ["base", "model", "language", "formats", "data", "inference", "learning", "views", "editor", "cli"]
 HEIGHT = {folder: height for height, folder in enumerate(LAYERS)}
 
 

@@ -12,4 +12,5 @@ COMMANDS = {
     "sample": "draw rows from a model, or from its posterior",
     "learn": "fill in a model's numbers from data",
     "intervals": "show credible intervals for learned probabilities",
+    "lsp": "run the language server, for an editor",
 }

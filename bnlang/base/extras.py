@@ -1,0 +1,12 @@
+"""Libraries that only an optional extra installs."""
+
+from importlib.util import find_spec
+
+from bnlang.base.errors import fault
+
+
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    """Call this before importing the top-level `module`. `purpose` reads as in "plotting"."""
+    if find_spec(module) is None:
+        hint = f'install it with: pip install "bnlang[{extra}]"'
+        raise fault(f"{purpose} needs {module}, which is not installed", hint=hint)

@@ -1,0 +1,1 @@
+"""Support for text editors: the language server, and colours."""
