@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from bnlang.learning.learn import learn as learn
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
+    from bnlang.views.explorer.serve import serve as serve
     from bnlang.views.summary import check as check
 
 __version__ = "0.1.0"
@@ -41,6 +42,7 @@ _MODULE_OF = {
     "parse": "language.reader",
     "sample": "inference.sampling.sample",
     "save": "formats.files",
+    "serve": "views.explorer.serve",
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.

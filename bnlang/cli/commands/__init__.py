@@ -12,5 +12,6 @@ COMMANDS = {
     "sample": "draw rows from a model, or from its posterior",
     "learn": "fill in a model's numbers from data",
     "intervals": "show credible intervals for learned probabilities",
+    "serve": "explore a model in the browser",
     "lsp": "run the language server, for an editor",
 }

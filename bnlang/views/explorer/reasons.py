@@ -1,0 +1,47 @@
+"""What `explain` says of a target, as small tables for the side panel."""
+
+from typing import Any
+
+import bnlang
+from bnlang.model.network import Network
+from bnlang.views.explorer.engine import Assignments, unqueried
+from bnlang.views.wording import percentage
+
+_MOST_LINES = 6
+
+
+def reasons_for(
+    network: Network, target: str, state: str | None, given: Assignments, do: Assignments
+) -> dict[str, Any]:
+    """Each line of a table is a variable, some detail about it, and a figure."""
+    # On a copy, `explain` holds no lock that a click could need.
+    found = bnlang.explain(unqueried(network), target, state, given=given, do=do).to_dict()
+    tables = {
+        ("Without this finding", "chance"): [(f["variable"], "", _chance(f["without"])) for f in found["findings"]],
+        ("Best to observe next", "bits"): [(n["variable"], _saving(n), f"{n['bits']:.3g}") for n in found["next"]],
+        ("Numbers that matter most", "slope"): [
+            (s["variable"], _entry(s), f"{s['derivative']:+.3g}") for s in found["sensitivity"]
+        ],
+    }
+    return {
+        "state": found["state"],
+        "probability": _chance(found["probability"]),
+        "tables": [
+            {"caption": caption, "unit": unit, "lines": lines[:_MOST_LINES]}
+            for (caption, unit), lines in tables.items()
+            if lines
+        ],
+    }
+
+
+def _chance(chance: float) -> str:
+    return percentage(chance, certain=False)
+
+
+def _saving(candidate: dict[str, Any]) -> str:
+    return f"saves a loss of {candidate['loss_saved']:.3g}" if candidate.get("loss_saved") else ""
+
+
+def _entry(entry: dict[str, Any]) -> str:
+    row = ", ".join(f"{parent} = {state}" for parent, state in entry["row"].items())
+    return f"= {entry['state']}" + f" | {row}" * bool(row)
