@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from bnlang.inference.answer import Answer as Answer
     from bnlang.inference.gibbs.settings import NotConverged as NotConverged
     from bnlang.inference.query import infer as infer
+    from bnlang.inference.questions.explain import Explanation as Explanation
+    from bnlang.inference.questions.explain import explain as explain
+    from bnlang.inference.questions.structure import blanket as blanket
+    from bnlang.inference.questions.structure import independent as independent
     from bnlang.inference.sampling.sample import sample as sample
     from bnlang.language.reader import parse as parse
     from bnlang.learning.intervals import intervals as intervals
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
     from bnlang.views.explorer.serve import serve as serve
+    from bnlang.views.plots.plot import plot as plot
     from bnlang.views.summary import check as check
 
 __version__ = "0.1.0"
@@ -29,17 +34,22 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "Answer": "inference.answer",
     "Error": "base.errors",
+    "Explanation": "inference.questions.explain",
     "Network": "model.network",
     "NotConverged": "inference.gibbs.settings",
     "Notice": "base.errors",
+    "blanket": "inference.questions.structure",
     "check": "views.summary",
     "draw": "views.diagram.draw",
+    "explain": "inference.questions.explain",
+    "independent": "inference.questions.structure",
     "infer": "inference.query",
     "convert": "formats.files",
     "intervals": "learning.intervals",
     "learn": "learning.learn",
     "load": "formats.files",
     "parse": "language.reader",
+    "plot": "views.plots.plot",
     "sample": "inference.sampling.sample",
     "save": "formats.files",
     "serve": "views.explorer.serve",
