@@ -61,11 +61,12 @@ def learn(
     count, report = (
         _counted(steps, estimate) if steps.is_complete else _climbed(steps, estimate, iterations, restarts, seed or 0)
     )
-    for parameters, fit in zip(unknowns.parameters, count.fits, strict=True):
+    fitted = list(zip(steps.parameters, count.fits, strict=True))
+    for parameters, fit in fitted:
         for text in parameters.notices(fit):
             warnings.warn(text, Notice, stacklevel=2)
     with task("Writing the numbers"):
-        return Learned(read(Source("<learned>", rewritten(unknowns, count.fits, _PRECISION[report.method]))), report)
+        return Learned(read(Source("<learned>", rewritten(unknowns, fitted, _PRECISION[report.method]))), report)
 
 
 def _check_options(network: object, estimate: str, **whole_numbers: tuple[object, int]) -> None:

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from bnlang.base.errors import fault
 from bnlang.base.source import Span
@@ -10,16 +11,16 @@ from bnlang.language.marks import Site
 from bnlang.language.syntax import tree
 from bnlang.language.table_text import INDENT, indented
 from bnlang.language.writer import spell_domain
-from bnlang.learning.kinds.base import Edit
-from bnlang.learning.unknowns import Fits, Unknowns
+from bnlang.learning.kinds.base import Edit, Parameters
+from bnlang.learning.unknowns import Unknowns
 from bnlang.model.network import Network
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(#.*)')
 _INDENTATION = re.compile(r"[ \t]*")
 
 
-def rewritten(unknowns: Unknowns, fits: Fits, precision: float) -> str:
-    pairs = zip(unknowns.parameters, fits, strict=True)
+def rewritten(unknowns: Unknowns, pairs: Iterable[tuple[Parameters[Any, Any], Any]], precision: float) -> str:
+    """`pairs` holds parameters and their fits."""
     edits = {id(each.site): list(each.edits(fit, precision)) for each, fit in pairs}
     statements = [_statement(sites, edits) for sites in _learned_statements(unknowns)]
     declarations = [_declaration(each, unknowns.network) for each in unknowns.marks.open_declarations]

@@ -25,9 +25,13 @@ class Count(NamedTuple):
 class Steps:
     def __init__(self, unknowns: Unknowns, survey: Survey, memory: int) -> None:
         self.unknowns, self.survey, self._memory = unknowns, survey, memory
-        self.parameters = unknowns.parameters
         self.relevant = unknowns.ancestry(survey.observed)
         """The variables that the rows say something about. Counting any other would only echo its prior."""
+        self.parameters = [
+            each
+            for each in unknowns.parameters
+            if any(node.name in self.relevant for node in each.site.nodes) or each.can_do_without_data()
+        ]
         self._nodes = [[n for n in each.site.nodes if n.name in self.relevant] for each in self.parameters]
         self._counted = [node for nodes in self._nodes for node in nodes]
         self._complete = survey.observed - survey.with_blanks
@@ -47,7 +51,7 @@ class Steps:
     def count(self, fits: Fits, batches: Iterable[Batch] | None = None) -> Count:
         """Of all the rows, unless `batches` picks some; the log-likelihood is then only right up to a constant."""
         flags, names = self._flags, [node.name for node in self._counted]
-        network = flags.added_to(self.unknowns.network_with(fits))
+        network = flags.added_to(self.unknowns.network_with(self.parameters, fits))
         parts = (
             expect(network, flags.set_in(rows), names, weights, memory=self._memory)
             for rows, weights in (self.survey.batches() if batches is None else batches)

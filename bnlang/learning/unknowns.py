@@ -39,9 +39,9 @@ class Unknowns:
             Normals(site, estimate, self.marks) if domain.is_real else DirichletRows(site, estimate, self.marks, domain)
         )
 
-    def network_with(self, fits: Fits) -> Network:
+    def network_with(self, learned: Sequence[Parameters[Any, Any]], fits: Fits) -> Network:
         """The model with these values. Its findings belong to queries, so they are left out."""
-        pairs = zip(self.parameters, fits, strict=True)
+        pairs = zip(learned, fits, strict=True)
         return self._bare.with_nodes(node for parameters, fit in pairs for node in parameters.nodes(fit))
 
     def ancestry(self, names: Iterable[str]) -> set[str]:

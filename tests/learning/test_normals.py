@@ -127,3 +127,19 @@ def test_degenerate_classes_are_smoothed_or_else_named(column, message):
 def test_refit_learns_a_fixed_normal_afresh():
     learned = learn("var X, Y : real\nX ~ normal(5, 5)\nY ~ normal(9 * X, 1)", rows(), refit=True)
     assert numbers(learned)[1::-1] == approx(np.polyfit(rows()["X"], rows()["Y"], 1))
+
+
+@pytest.mark.parametrize("last_class", [True, None])
+def test_a_narrow_class_stays_narrow_beside_a_wide_one(last_class):
+    x = np.random.default_rng(0).normal(size=100) * np.repeat([1e-3, 1e3], 50)
+    learned = learn(
+        "var C : bool; var X : real\nC ~ ?\nX | C ~ ?", {"C": [False] * 50 + [True] * 49 + [last_class], "X": x}
+    )
+    assert learned.nodes["X"].distribution.covariances[:, 0] == approx([x[50:].var(), x[:50].var()], rel=0.05)
+
+
+def test_a_normal_that_no_data_reaches_is_never_made_up():
+    with pytest.raises(bnlang.Error, match="says nothing about U"):
+        learn("var X, U : real\nX, U ~ ?", rows())
+    refitted = learn("var X, U : real\nX, U ~ normal(3, 4)", rows(), refit=True)
+    assert refitted.source.text.endswith("U ~ normal(3, 4)") and refitted.report.fixed == ("U",)

@@ -27,6 +27,7 @@ def text_of(model, data, **options):
         ("?", "map", "2/3"),
         ("0.9 worth 10", "ml", "2/3"),
         ("0.9 worth 10", "posterior", "11/13 worth 13"),
+        ("1 - 1e-9 worth 1e12", "mean", "1 - 1.001e-9"),
         ("beta(0.5, 0.5)", "map", "0.75"),
         ("0.123456789 worth 1", "posterior", "0.53086419725 worth 4"),
     ],

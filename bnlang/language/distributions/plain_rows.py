@@ -1,10 +1,12 @@
-"""A table of plain rows, as converted files hold, read in bulk without a token for each number.
+"""A table of plain rows, as converted and learned files hold, read in bulk without a token for each number.
 
 This path never reports a mistake. Anything odd goes back to `tables.py`, which gives the same numbers or the message.
 """
 
 import math
 import re
+import sys
+from collections.abc import Sequence
 from decimal import Context, Decimal
 from functools import lru_cache
 from itertools import repeat
@@ -23,7 +25,7 @@ from bnlang.model.distributions.table import Table
 from bnlang.model.rows import WRITTEN_TOLERANCE, normalised
 from bnlang.model.variable import Domain
 
-_NUMBER_CHARACTERS = b"0123456789.eE+-, "
+_NUMBER_CHARACTERS = b"0123456789.eE+-/, "
 # A table with more combinations than this for each row is better kept as patterns.
 _MOST_FOR_EACH_ROW = 64
 _ANY = -1
@@ -72,12 +74,24 @@ def plain_table(written: TableText, family: Family, is_function: bool) -> Part |
         order = _order(list(heads), family)
         if is_function:
             return Part(inputs, Function(np.array([states[tail] for tail in tails])[order].reshape(sizes), family.size))
+        worth = None
+        if "worth" in body:
+            tails, _, cases = zip(*(tail.rpartition(" worth ") for tail in tails), strict=True)
+            worth = _worth(cases, family)[order].reshape(sizes)
         number_of_tail = {tail: number for number, tail in enumerate(dict.fromkeys(tails))}
         distinct = _probabilities([tail.strip() for tail in number_of_tail], states)
     except (KeyError, ValueError, ArithmeticError, Error):
         return None
     chosen = np.array([number_of_tail[tail] for tail in tails])[order]
-    return Part(inputs, Table(distinct[chosen].reshape(*sizes, family.size)))
+    return Part(inputs, Table(distinct[chosen].reshape(*sizes, family.size), worth))
+
+
+def _worth(cases: Sequence[str], family: Family) -> Floats:
+    """Learning needs the place of each prior, and rows under a wildcard have to stay one."""
+    worth = _numbers(",".join(cases), most=sys.float_info.max)
+    if family.marks or worth.size != len(cases) or len(cases) != math.prod(family.given_sizes) or worth.min() == 0:
+        raise ValueError
+    return worth
 
 
 def _order(heads: list[str], family: Family) -> Ints:
@@ -132,16 +146,28 @@ def _probabilities(tails: list[str], states: _Spellings) -> Floats:
         values[tuple(zip(*named, strict=True))] = _numbers(",".join(named.values()))
     if chances:
         values[list(chances), 0] = _numbers(",".join(chances.values()))
-        values[list(chances), 1] = [float(_EXACT.subtract(1, Decimal(chance))) for chance in chances.values()]
+        values[list(chances), 1] = [_complement(chance) for chance in chances.values()]
     return normalised(values, WRITTEN_TOLERANCE, lambda row: ("", None))
 
 
-def _numbers(text: str) -> Floats:
+def _complement(chance: str) -> float:
+    above, is_fraction, below = chance.partition("/")
+    return (int(below) - int(above)) / int(below) if is_fraction else float(_EXACT.subtract(1, Decimal(chance)))
+
+
+def _number(word: str) -> float:
+    above, is_fraction, below = word.partition("/")
+    if is_fraction and not (above.strip().isdigit() and below.strip().isdigit() and len(word) < 100):
+        raise ValueError
+    return int(above) / int(below) if is_fraction else float(word)
+
+
+def _numbers(text: str, most: float = 1) -> Floats:
     # Python would also read `nan`, `1_0` and other scripts' digits.
     if text.encode().translate(None, _NUMBER_CHARACTERS):
         raise ValueError
     words = text.split(",")
-    numbers = np.fromiter(map(float, words), np.float64, len(words))
-    if numbers.max() > 1 or np.signbit(numbers).any():
+    numbers = np.fromiter(map(_number if "/" in text else float, words), np.float64, len(words))
+    if numbers.max() > most or np.signbit(numbers).any():
         raise ValueError
     return numbers

@@ -86,6 +86,10 @@ class Parameters(ABC, Generic[Counted, Fit]):
     def unreached(self, counted: Counted) -> Iterator[str]:
         """Words for each row that no data reached."""
 
+    def can_do_without_data(self) -> bool:
+        """Whether the prior alone gives values. If not, the numbers stay as they are written."""
+        return True
+
     def notices(self, fit: Fit) -> Iterator[str]:
         yield from ()
 

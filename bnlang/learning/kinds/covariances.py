@@ -1,7 +1,8 @@
 """Covariances from the scatter of cases about their means.
 
-A covariance that began as `?` counts one more case, whose members are independent and vary as they do within all the
-classes together. So a small class or collinear columns still give a density, and the units of a column do not matter.
+A covariance that began as `?` counts one more case, with independent members. For a class of n, their variances lie
+1/n of the way from the class's own to those pooled over all classes, on a log scale. So a small class or collinear
+columns still give a density, a narrow class stays narrow beside a wide one, and units do not matter.
 """
 
 import math
@@ -18,6 +19,7 @@ from bnlang.model.distributions.normal import SINGULAR, least_eigenvalues
 
 # Least squares leaves about this share of a variance that its line explains in full.
 _EXACT_FIT = 1e-13
+_LOST_DIGITS = 1e-8
 _REMEDY = "remove the column, or learn with the default estimate, which smooths"
 
 
@@ -34,7 +36,8 @@ class Pool:
         written = shaped(self.first.covariance, self.is_diagonal)
         self.scatter = written * self.weight if self.weight else np.zeros_like(written)
         if self.weight and smoothed_by is not None:
-            self.scatter = _without(smoothed_by == 0, self.scatter + written - shaped(smoothed_by, self.is_diagonal))
+            seen = self.scatter + written - shaped(smoothed_by, self.is_diagonal)
+            self.scatter = _without((smoothed_by == 0) | (diagonal_of(seen) < _LOST_DIGITS * smoothed_by), seen)
 
     def spread(self, scatters: Sequence[Floats], weights: Sequence[float]) -> "Spread":
         """From the scatter and weight of every row."""
@@ -45,8 +48,8 @@ class Pool:
         """The made-up case's share of the objective: minus the divergence between it and the covariance."""
         if not self.is_smoothed:
             return 0.0
-        extra = shaped(smoothing.variances, self.is_diagonal)
-        return log_density(covariance, extra, 1) - log_density(smoothing.variances, smoothing.variances, 1)
+        extra = smoothing.variances[self.numbers[0]]
+        return log_density(covariance, extra, 1) - log_density(extra, extra, 1)
 
     def require_density(self, covariance: Floats, of_rows: Sequence[Sample], names: Sequence[str]) -> None:
         variances, cases = diagonal_of(covariance), of_rows[self.numbers[0]]
@@ -72,7 +75,7 @@ class Spread(NamedTuple):
     weight: float
 
     def covariance(self, smoothing: Smoothing) -> Floats:
-        extra = shaped(smoothing.variances, self.pool.is_diagonal)
+        extra = shaped(smoothing.variances[self.pool.numbers[0]], self.pool.is_diagonal)
         if not self.pool.is_smoothed:
             return self.scatter / self.weight if self.weight else extra
         smoothed = (self.scatter + extra) / (self.weight + 1)
@@ -93,27 +96,33 @@ def has_no_spread(variances: Floats, cases: Sample) -> Mask:
 
 def smoothing_for(spreads: Sequence[Spread], cases: Sequence[Sample], old: Smoothing | None) -> Smoothing:
     """Within EM, the smoothing moves on from the `old` one only where that does not lower the objective."""
+    variances = np.ones((len(cases), len(cases[0].y)))
     if not spreads:
-        return Smoothing(np.ones_like(cases[0].y), np.zeros(cases[0].y.shape, bool))
-    new = _pooled(spreads, cases)
+        return Smoothing(variances, variances[0] == 0)
+    variances[:], flat = _pooled(spreads, cases)
+    is_common = bool(old and old.is_common)
+    for pool, scatter, weight in spreads:
+        if weight > 1 and not is_common:
+            own, pooled = diagonal_of(scatter) / weight, variances[pool.numbers[0]]
+            own = np.where(flat | has_no_spread(own, cases[pool.numbers[0]]), pooled, own)
+            variances[pool.numbers] = own * (pooled / own) ** (1 / weight)
     if old is None or not any(spread.pool.is_smoothed for spread in spreads):
-        return new
+        return Smoothing(variances, flat, is_common)
     # Blanks are filled in with a stand-in's variance, which must not pass for the column's own.
-    new = Smoothing(np.where(old.is_flat, old.variances, new.variances), new.is_flat | old.is_flat)
+    new = Smoothing(np.where(old.is_flat, old.variances, variances), flat | old.is_flat, is_common)
     return max(new, old, key=lambda smoothing: sum(spread.objective(smoothing) for spread in spreads))
 
 
-def _pooled(spreads: Sequence[Spread], cases: Sequence[Sample]) -> Smoothing:
-    """The variances within all classes. A member with none gets a stand-in that they share, so it favours no class."""
+def _pooled(spreads: Sequence[Spread], cases: Sequence[Sample]) -> tuple[Floats, Mask]:
+    """The variances within all classes, and which are 0. Those get a stand-in that favours no class."""
     weight = sum(spread.weight for spread in spreads)
     pooled = np.sum([diagonal_of(spread.scatter) for spread in spreads], axis=0) / (weight or 1)
     flat = np.any([has_no_spread(pooled, each) for each in cases], axis=0)
     if not flat.any():
-        return Smoothing(pooled, flat)
+        return pooled, flat
     overall = overall_sample(cases)
     variances = overall.yy / (overall.weight or 1)
-    stand_ins = np.where(is_flat(variances, overall.y), 1, variances / (overall.weight + 1))
-    return Smoothing(np.where(flat, stand_ins, pooled), flat)
+    return np.where(flat, np.where(is_flat(variances, overall.y), 1, variances / (overall.weight + 1)), pooled), flat
 
 
 def log_density(covariance: Floats, scatter: Floats, weight: float) -> float:

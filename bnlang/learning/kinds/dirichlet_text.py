@@ -8,6 +8,7 @@ from bnlang.model.arrays import Floats
 from bnlang.model.variable import Domain
 
 _SHORT_DECIMALS = 4
+_TINY = 1e-4
 _ROUNDING = 1e-13
 
 
@@ -18,7 +19,12 @@ def spell_mark(mark: Mark, counts: Floats, domain: Domain, keeps_worth: bool, pr
     endings = [f" worth {spell_within(sum(row), sum(row) * precision)}" if keeps_worth else "" for row in rows]
     heading, states = "", [spell_state(state) for state in domain.states]
     if domain.is_bool:
-        texts = [row[0] for row in cells]
+        # The digits of a tiny chance of false would be lost in those of true.
+        is_nearly_sure = [0 < false < _TINY * true for true, false in rows]
+        texts = [
+            f"1 - {no}" if sure and "/" not in no else yes
+            for (yes, no), sure in zip(cells, is_nearly_sure, strict=True)
+        ]
     elif mark.over:
         heading, *lines = in_columns([states, *cells])
         texts = [f"[{line}]" for line in lines]

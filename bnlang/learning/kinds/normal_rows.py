@@ -54,10 +54,14 @@ class NormalRow(NamedTuple):
 
 
 class Smoothing(NamedTuple):
-    """The variances of the one made-up case that joins each class. A flat member takes its variance as it stands."""
+    """The variances of the one made-up case that joins each row. A flat member takes its variance as it stands.
+
+    Hidden classes all get the same case, since one that followed its own class would let it shrink onto a point.
+    """
 
     variances: Floats
     is_flat: Mask
+    is_common: bool = False
 
 
 class NormalFit(NamedTuple):

@@ -25,7 +25,7 @@ def spell_row(row: NormalRow, fit: NormalFit, number: int, precision: float, kee
     if not keeps_worth:
         return spell_call("normal", [mean, spread, *options])
     if smooths:
-        options.append(_smoothing(fit.smoothing, precision))
+        options.append(_smoothing(fit.smoothing, number, precision))
     if bell.regressors and row.learns_mean and cases.weight:
         options.append(_parents(cases, precision))
     of_mean, of_spread = (f" worth {spell_within(n, n * precision)}" for n in (cases.weight, fit.weights[number]))
@@ -58,8 +58,8 @@ def _independence(covariance: Floats) -> float:
     return 1.0 if covariance.size == len(covariance) else max(float(least_eigenvalues(covariance)), 1e-7)
 
 
-def _smoothing(smoothing: Smoothing, precision: float) -> str:
-    deviations = np.where(smoothing.is_flat, 0, np.sqrt(smoothing.variances))
+def _smoothing(smoothing: Smoothing, number: int, precision: float) -> str:
+    deviations = np.where(smoothing.is_flat, 0, np.sqrt(smoothing.variances[number]))
     return spell_each("smoothing", _rounded(deviations, precision * deviations))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnlang.base.errors import listing
+from bnlang.base.errors import fault, listing
 from bnlang.inference.gaussian.moments import Moments
 from bnlang.language.marks import Marks, Site
 from bnlang.language.table_text import Rows, all_labels, spell_table
@@ -77,7 +77,8 @@ class Normals(Parameters[list[Sample], NormalFit]):
             covariances.append(shaped(variances, row.bell.is_diagonal) if is_open else row.covariance)
         is_constant = start.is_constant(self._names) & (not any(row.prior.weight for row in self._rows))
         cases, weights = [row.prior for row in self._rows], [0.0] * len(self._rows)
-        return NormalFit(lines, covariances, cases, weights, Smoothing(variances, is_constant))
+        smoothing = Smoothing(np.tile(variances, (len(cases), 1)), is_constant, start.generator is not None)
+        return NormalFit(lines, covariances, cases, weights, smoothing)
 
     def start_from(self, counted: list[Sample], fit: NormalFit) -> NormalFit:
         rows = zip(self._rows, counted, fit.lines, strict=True)
@@ -159,6 +160,12 @@ class Normals(Parameters[list[Sample], NormalFit]):
 
     def unreached(self, counted: list[Sample]) -> Iterator[str]:
         return (self.described(row.when) for row, data in zip(self._rows, counted, strict=True) if not data.weight)
+
+    def can_do_without_data(self) -> bool:
+        if not all(normal.is_learned for normal in self._places):
+            message = f"the data says nothing about {self.site.target}, so its normal cannot be learned"
+            raise fault(message, self.site.statement.span, "give it a column, or write numbers in place of ?")
+        return False
 
     def notices(self, fit: NormalFit) -> Iterator[str]:
         if flat := [self._names[member] for member in np.flatnonzero(fit.smoothing.is_flat).tolist()]:

@@ -107,7 +107,7 @@ class Cases(Distribution):
         if self.is_dense:
             return [Factor((*parents, child), self._table)]
         # A helper names the region. Regions are disjoint, so the parents allow exactly one of its states.
-        region = space.helper(len(self._regions))
+        region = space.helper(len(self._regions), is_determined=True)
         factors: list[AnyFactor] = []
         for parent in sorted({parent for pattern in self.patterns for parent in pattern}):
             allowed = [self._mask(parent, pattern.get(parent)) for pattern, _ in self._regions]
