@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from bnlang.language.reader import parse as parse
     from bnlang.learning.intervals import intervals as intervals
     from bnlang.learning.learn import learn as learn
+    from bnlang.learning.scoring.evaluate import evaluate as evaluate
+    from bnlang.learning.scoring.predict import predict as predict
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
     from bnlang.views.explorer.serve import serve as serve
@@ -43,6 +45,7 @@ _MODULE_OF = {
     "draw": "views.diagram.draw",
     "explain": "inference.questions.explain",
     "independent": "inference.questions.structure",
+    "evaluate": "learning.scoring.evaluate",
     "infer": "inference.query",
     "convert": "formats.files",
     "intervals": "learning.intervals",
@@ -50,6 +53,7 @@ _MODULE_OF = {
     "load": "formats.files",
     "parse": "language.reader",
     "plot": "views.plots.plot",
+    "predict": "learning.scoring.predict",
     "sample": "inference.sampling.sample",
     "save": "formats.files",
     "serve": "views.explorer.serve",

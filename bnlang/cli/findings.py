@@ -6,9 +6,11 @@ import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bnlang.base.errors import fault
+from bnlang.model.variable import number_of
+from bnlang.model.variable import Variable, number_of
 
 if TYPE_CHECKING:
     from bnlang.model.network import Network
@@ -18,8 +20,10 @@ _SEPARATOR = re.compile(r"[,;\s]")
 
 
 class Finding(NamedTuple):
+    """The value is a state, a list of possible states, or likelihoods by state."""
+
     name: str
-    state: str
+    value: Any
 
 
 def regrouped(arguments: Sequence[str]) -> list[str]:
@@ -74,14 +78,14 @@ def _bare(text: str) -> str:
 def _read(text: str, network: Network) -> list[Finding]:
     if "=" not in text:
         name = variable_name(text, network)
-        example = f"{name}={network.variables[name].states[0]}" if name in network.variables else "NAME=VALUE"
+        example = f"{name}={next(iter(network.variables[name].states), 1.5)}" if name in network.variables else "NAME=VALUE"
         raise fault(f"'{text}' has no value", hint=f"write {example}, in quotes if it holds a space")
     cuts = ((text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text))
-    readings = {found for name, value in cuts if (found := _finding(name, value, network))}
+    readings = list({str(found): found for cut in cuts if (found := _finding(*cut, network))}.values())
     if len(readings) > 1:
-        options = " or as ".join(f"'{name}' = '{state}'" for name, state in sorted(readings))
+        options = " or as ".join(f"'{name}' = '{state}'" for name, state in readings)
         raise fault(f"'{text}' can be read as {options}", hint="an --evidence file can say which is meant")
-    return list(readings) or _read_list(text, network)
+    return readings or _read_list(text, network)
 
 
 def _read_list(text: str, network: Network) -> list[Finding]:
@@ -107,13 +111,44 @@ def _cut(name: str, middle: str, network: Network) -> tuple[str, str]:
 
 def _finding(name: str, value: str, network: Network) -> Finding | None:
     variable = network.variables.get(variable_name(name, network))
+    if variable is not None and variable.domain.is_real:
+        return None if number_of(_bare(value)) is None else Finding(variable.name, _bare(value))
     if variable is not None:
         for spelling in (value, _bare(value)):
             if (index := variable.domain.find(spelling)) is not None:
                 return Finding(variable.name, variable.states[index])
+        if partial := _partial(value, variable):
+            return Finding(variable.name, partial)
+    elif (
+        name.endswith("!") and (negated := _finding(name[:-1], value, network)) and not isinstance(negated.value, dict)
+    ):
+        excluded = negated.value if isinstance(negated.value, list) else [negated.value]
+        return Finding(negated.name, [s for s in network.variables[negated.name].states if s not in excluded])
     return None
 
 
+def _partial(value: str, variable: Variable) -> list[str] | dict[str, float] | None:
+    """`a,b` or `a|b` lists the states still possible, and `a:0.8,b:0.2` gives their likelihoods."""
+    pieces = [_bare(piece) for piece in re.split("[,|]", _bare(value).strip("{}[]"))]
+    if all(variable.domain.find(piece) is not None for piece in pieces):
+        if variable.domain.numbers is not None and re.fullmatch(r"-?\d+,\d+", _bare(value)):
+            one_of = value.replace(",", "|")
+            raise fault(
+                f"'{value}' could be a decimal or two states", hint=f"write {value.replace(',', '.')} or '{one_of}'"
+            )
+        return [variable.states[variable.state_index(piece)] for piece in pieces]
+    likelihoods = {}
+    for piece in pieces:
+        state, _, weight = piece.rpartition(":")
+        index, likelihood = variable.domain.find(_bare(state)), number_of(weight.strip())
+        if index is None or likelihood is None or variable.states[index] in likelihoods:
+            return None
+        likelihoods[variable.states[index]] = likelihood
+    return likelihoods
+
+
 def _required(name: str, value: str, network: Network) -> Finding:
-    variable = network.variable(variable_name(name, network))
-    return _finding(name, value, network) or Finding(variable.name, variable.states[variable.state_index(_bare(value))])
+    if found := _finding(name, value, network):
+        return found
+    variable = network.variable(variable_name(name.removesuffix("!"), network))
+    return Finding(variable.name, variable.states[variable.state_index(_bare(value))])

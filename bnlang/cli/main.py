@@ -82,7 +82,7 @@ def _explain(arguments: list[str]) -> NoReturn:
     description = "\n".join(
         [
             "Write a Bayesian network as text, ask it questions, and draw it.\n\ncommands:",
-            *(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items()),
+            *(f"  {name:13}{purpose}" for name, purpose in COMMANDS.items()),
             "\nTry: bnlang infer burglary Burglary --given JohnCalls=true",
             "'bnlang COMMAND --help' gives a command's options.",
         ]

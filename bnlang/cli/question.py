@@ -20,13 +20,19 @@ def declare_model(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file, or the name of a bundled model")
 
 
-def declare_question(parser: ArgumentParser, with_method: bool = True) -> None:
+def declare_findings(parser: ArgumentParser) -> None:
     findings: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-    parser.add_argument("--given", metavar="NAME=VALUE", help="what was observed", **findings)
+    parser.add_argument(
+        "--given", metavar="NAME=VALUE", help="what was observed; also A=x,y or A!=x or A=x:0.8,y:0.2", **findings
+    )
     parser.add_argument(
         "--evidence", metavar="FILE", action="append", default=[], help="findings, as a JSON object of names and values"
     )
     parser.add_argument("--do", metavar="NAME=STATE", help="set variables, cutting them off from causes", **findings)
+
+
+def declare_question(parser: ArgumentParser, with_method: bool = True) -> None:
+    declare_findings(parser)
     if with_method:
         parser.add_argument("--method", choices=METHODS, default="auto", help="how to compute (default: auto)")
     declare_memory(parser)
@@ -71,7 +77,8 @@ def _agreed(findings: Iterable[tuple[str, Any]], network: Network) -> dict[str, 
     for name, value in findings:
         earlier = values.setdefault(name, value)
         if earlier is not value and earlier != value:
-            find = network.variable(name).domain.find
+            variable = network.variable(name)
+            find = variable.measurement if variable.domain.is_real else variable.domain.find
             if find(value) is None or find(earlier) != find(value):
                 raise fault(f"{name} is given as both '{earlier}' and '{value}'")
     return values

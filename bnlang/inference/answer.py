@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from bnlang.base.errors import Error, Problem, did_you_mean
+from bnlang.base.notebook import notebook_view
 from bnlang.inference.findings import Findings
 from bnlang.inference.gibbs.settings import Diagnostics
+from bnlang.inference.methods import Solution
 from bnlang.inference.selection import Selection
+from bnlang.model.arrays import Floats
 from bnlang.model.network import Network
 
 
@@ -23,7 +26,7 @@ class Answer(Mapping[str, dict[str, float]]):
     `log_evidence` is ln P(evidence), or None where only chains could take in the evidence.
     """
 
-    __slots__ = ("_findings", "_places", "_sampled", "_selection", "_values", "log_evidence", "method")
+    __slots__ = ("_findings", "_more", "_places", "_selection", "_values", "log_evidence", "method")
 
     def __init__(
         self,
@@ -32,21 +35,35 @@ class Answer(Mapping[str, dict[str, float]]):
         method: str,
         log_evidence: float | None,
         values: list[float],
-        sampled: tuple[list[float], Diagnostics] | None = None,
+        more: dict[str, Any] | None = None,
     ) -> None:
         self._selection = selection
         self._places = selection.places
         self._findings = findings
         self._values = values
-        self._sampled = sampled
+        self._more = more
         self.method = method
         self.log_evidence = log_evidence
+
+    @classmethod
+    def of(cls, selection: Selection, findings: Findings, solution: Solution, more: dict[str, Any]) -> "Answer":
+        """The solution's first tables must be the marginals of the selection."""
+
+        def holding(tables: list[Floats], parts: dict[str, Any]) -> Answer:
+            values = [number for table in tables[: len(selection.variables)] for number in table.tolist()]
+            return cls(selection, findings, solution.method, solution.log_evidence, values, parts)
+
+        if solution.errors is not None:
+            more = {"errors": dict(holding(solution.errors, {})), "diagnostics": solution.diagnostics, **more}
+        return holding(solution.tables, more)
 
     def __getitem__(self, name: str) -> dict[str, float]:
         try:
             states, at, size = self._places[name]
         except KeyError:
             hint = "name it among the targets" if name in self.network.variables else did_you_mean(str(name), self)
+            if name in self._selection.names:
+                hint = f"it has no states: read answer.{'moments' if name in self._selection.reals else 'decisions'}"
             raise NotAsked(Problem(f"the answer does not hold '{name}'", hint=hint)) from None
         values = self._values
         # Reading an answer can outlast computing it, and a literal is four times as quick as a zip.
@@ -75,6 +92,13 @@ class Answer(Mapping[str, dict[str, float]]):
         shown = f"{dict(self)}" if len(self) <= 12 else f"{len(self)} variables"
         return f"<Answer by {self.method}: {shown}>"
 
+    def _repr_html_(self) -> str:
+        return str(notebook_view("answer_html", self))
+
+    def to_frame(self) -> Any:
+        """A Polars frame of `variable`, `state` and `probability`; and `error`, `mean` and `sd` where they apply."""
+        return notebook_view("answer_frame", self)
+
     @property
     def network(self) -> Network:
         return self._selection.network
@@ -83,28 +107,47 @@ class Answer(Mapping[str, dict[str, float]]):
     def given(self) -> dict[str, Any]:
         """The evidence, the model's own `observe` findings included."""
         model, findings = self._selection.model, self._findings
-        return {model.names[variable]: findings.value(variable, model) for variable in findings.evidence}
+        states = {model.names[variable]: findings.value(variable, model) for variable in findings.evidence}
+        return states | self._measurements(forced=False)
 
     @property
     def do(self) -> dict[str, Any]:
         model, findings = self._selection.model, self._findings
-        return {model.names[variable]: findings.value(variable, model) for variable in sorted(findings.forced)}
+        states = {model.names[variable]: findings.value(variable, model) for variable in sorted(findings.forced)}
+        return states | self._measurements(forced=True)
+
+    def _measurements(self, forced: bool) -> dict[str, Any]:
+        known = self._findings.measured
+        return {} if known is None else {n: value for n, value in known.values.items() if (n in known.forced) == forced}
 
     @property
     def errors(self) -> dict[str, dict[str, float]] | None:
         """The standard error of each probability, if it was sampled."""
-        if self._sampled is None:
-            return None
-        return dict(Answer(self._selection, self._findings, self.method, None, self._sampled[0]))
+        return (self._more or {}).get("errors")
 
     @property
     def diagnostics(self) -> Diagnostics | None:
-        return self._sampled[1] if self._sampled else None
+        return (self._more or {}).get("diagnostics")
+
+    @property
+    def joint(self) -> list[dict[str, Any]] | None:
+        """If asked for: `{"states", "p"}` for each combination of the targets' states."""
+        return (self._more or {}).get("joint")
+
+    @property
+    def most_likely(self) -> dict[str, Any] | None:
+        """If asked for: `{"states", "p", "log_p"}`."""
+        return (self._more or {}).get("most_likely")
+
+    @property
+    def decisions(self) -> dict[str, dict[str, Any]]:
+        """For each decision: the `best` action, and the `risks`, which are each action's expected loss."""
+        return dict((self._more or {}).get("decisions") or {})
 
     @property
     def moments(self) -> dict[str, dict[str, float]]:
-        """The mean and standard deviation of each variable whose states are numbers."""
-        moments = {}
+        """The mean and standard deviation of each real variable, and of each whose states are numbers."""
+        moments = dict((self._more or {}).get("moments", {}))
         for name in self:
             numbers = self.network.variables[name].domain.numbers
             if numbers is not None:
@@ -118,9 +161,10 @@ class Answer(Mapping[str, dict[str, float]]):
         parts = {
             "method": self.method,
             "log_evidence": self.log_evidence,
-            "posteriors": dict(self),
-            "errors": self.errors,
+            "posteriors": None if self.most_likely else dict(self),
+            **(self._more or {}),
             "diagnostics": self.diagnostics and self.diagnostics._asdict(),
             "moments": self.moments or None,
+            "decisions": self.decisions or None,
         }
         return {key: part for key, part in parts.items() if part is not None}

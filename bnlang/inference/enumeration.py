@@ -30,6 +30,8 @@ def enumerate_beliefs(model: Numbered, findings: Findings, scopes: Sequence[tupl
             log_joint += rows[(*np.indices(rows.shape[:-1], sparse=True), states[variable])]
         if variable in findings.likelihoods:
             log_joint += logs_of(findings.likelihoods[variable])[states[variable]]
+    for scope, logs in findings.log_factors:
+        log_joint += logs[tuple(states[variable] for variable in scope)]
 
     peak = float(log_joint.max())
     if peak == -math.inf:

@@ -1,34 +1,60 @@
 """What a query takes as known: observations, likelihoods and interventions."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bnlang.base.errors import Error, Problem, fault
 from bnlang.inference.numbered import Numbered
 from bnlang.model.arrays import Floats
+from bnlang.model.factor import LogFactor
 from bnlang.model.network import Network
 from bnlang.model.variable import Variable
 
+if TYPE_CHECKING:
+    from bnlang.inference.gaussian.measured import Measured
+
 Given = Mapping[str, Any]
-"""By variable: a state, a list of possible states, or a mapping from states to likelihoods."""
+"""By variable: a state, a list of possible states, a mapping from states to likelihoods, or a measurement."""
 
 _NOTHING_FORCED: frozenset[int] = frozenset()
 
 
 class Findings:
-    """`states` holds every variable known for certain; those in `forced` were set by an intervention."""
+    """`states` holds every variable known for certain; those in `forced` were set by an intervention.
 
-    __slots__ = ("forced", "likelihoods", "states")
+    `measured` holds what is known of the real variables. A discrete engine sees that only as `log_factors`.
+    """
+
+    __slots__ = ("_density", "forced", "likelihoods", "measured", "states")
 
     def __init__(
-        self, states: dict[int, int], likelihoods: dict[int, Floats], forced: frozenset[int] = _NOTHING_FORCED
+        self,
+        states: dict[int, int],
+        likelihoods: dict[int, Floats],
+        forced: frozenset[int] = _NOTHING_FORCED,
+        measured: Measured | None = None,
     ) -> None:
         self.states = states
         self.likelihoods = likelihoods
         self.forced = forced
+        self.measured = measured
+        if measured is not None:
+            self._density = measured.likelihood(states)
+
+    @property
+    def log_factors(self) -> list[LogFactor]:
+        """The density of the measurements, over discrete variables that are not known, less a constant."""
+        return [] if self.measured is None else self._density[1]
+
+    def whole_log_evidence(self, found: float) -> float:
+        """An engine's ln P(evidence), plus the constant. That is kept apart, since far out it would swamp the rest."""
+        return found if self.measured is None else self.measured.weighable(found) + self._density[0]
 
     @property
     def evidence(self) -> list[int]:
@@ -37,16 +63,25 @@ class Findings:
 
     def relevant(self, model: Numbered, scopes: Iterable[tuple[int, ...]]) -> list[int]:
         """The variables that a question about these scopes depends on."""
+        scopes = [*scopes, *(factor.scope for factor in self.log_factors)]
         return model.ancestry([*(variable for scope in scopes for variable in scope), *self.evidence], self.forced)
 
-    def only(self, evidence: Collection[int]) -> "Findings":
-        """The same interventions, with just this part of the evidence."""
+    def only(self, evidence: Collection[int]) -> Findings:
+        """The same interventions and measurements, with just this part of the discrete evidence."""
         kept = self.forced.union(evidence)
         return Findings(
             {variable: state for variable, state in self.states.items() if variable in kept},
             {variable: weights for variable, weights in self.likelihoods.items() if variable in kept},
             self.forced,
+            self.measured,
         )
+
+    def supposing(self, states: dict[int, int]) -> Findings:
+        """The same findings, with these states observed too."""
+        supposed = copy.copy(self)
+        supposed.states = self.states | states
+        supposed.likelihoods = {v: weights for v, weights in self.likelihoods.items() if v not in states}
+        return supposed
 
     def value(self, variable: int, model: Numbered) -> str | list[str] | dict[str, float]:
         """One finding, in the form that a user gives it."""
@@ -72,11 +107,15 @@ class FindingsReader:
         self._model = model = network.derived(Numbered)
         self._plain = {v.name: (number, v.domain.plain_spellings) for number, v in enumerate(model.variables)}
         self._observed = {
-            model.number[name]: network.variables[name].domain.index[state] for name, state in network.observed.items()
+            model.number[name]: network.variables[name].state_index(state)
+            for name, state in network.observed.items()
+            if name in model.number
         }
+        self._measured = {name: float(value) for name, value in network.observed.items() if name not in model.number}
+        self._observes = bool(network.observed)
 
     def read(self, given: Given | None, do: Given | None = None) -> Findings:
-        if not do and not self._observed:
+        if not do and not self._observes:
             # Repeated queries take microseconds, so plainly spelt states skip the checks that they would pass.
             states = {}
             plain = self._plain
@@ -87,20 +126,30 @@ class FindingsReader:
                 return Findings(states, {})
             except (KeyError, TypeError, AttributeError):
                 pass
-        return self._read_checked(_as_mapping(given, "given"), _as_mapping(do, "do"))
+        findings, values, forced = self._checked(_as_mapping(given, "given"), _as_mapping(do, "do"))
+        if not values:
+            return findings
+        from bnlang.inference.gaussian.measured import Measured
 
-    def _read_checked(self, given: Given, do: Given) -> Findings:
-        findings = Findings(dict(self._observed), {})
+        return Findings(findings.states, findings.likelihoods, findings.forced, Measured(self._network, values, forced))
+
+    def _checked(self, given: Given, do: Given) -> tuple[Findings, dict[str, float], set[str]]:
+        """The discrete findings, the values of real variables, and those of them that are forced."""
+        findings, measured = Findings(dict(self._observed), {}), dict(self._measured)
         problems: list[Problem] = []
         for intervening, values in ((True, do), (False, given)):
             for name, value in values.items():
                 try:
-                    self._add(findings, self._network.variable(name), value, intervening)
+                    variable = self._network.variable(name)
+                    if not variable.domain.is_real:
+                        self._add(findings, variable, value, intervening)
+                    elif (number := variable.measurement(value)) != measured.setdefault(name, number):
+                        raise _clash(name, value, measured[name], is_forced=name in do and not intervening)
                 except Error as error:
                     problems += error.problems
         if problems:
             raise Error(*problems)
-        return findings
+        return findings, measured, measured.keys() & do.keys()
 
     def _add(self, findings: Findings, variable: Variable, value: Any, intervening: bool) -> None:
         number = self._model.number[variable.name]
@@ -108,16 +157,18 @@ class FindingsReader:
         if number in findings.states:
             known = findings.states[number]
             if not (isinstance(finding, int) and finding == known):
-                how = "the intervention" if number in findings.forced else "the model's own `observe` of"
-                raise fault(
-                    f"{variable.name} = {value} conflicts with {how} {variable.name} = {variable.states[known]}"
-                )
+                raise _clash(variable.name, value, variable.states[known], is_forced=number in findings.forced)
         if intervening:
             findings.forced |= {number}
         if isinstance(finding, int):
             findings.states[number] = finding
         else:
             findings.likelihoods[number] = finding
+
+
+def _clash(name: str, value: object, known: object, is_forced: bool) -> Error:
+    how = "the intervention" if is_forced else "the model's own `observe` of"
+    return fault(f"{name} = {value} conflicts with {how} {name} = {known}")
 
 
 def _as_mapping(values: Any, option: str) -> Given:

@@ -35,14 +35,13 @@ class Solution(NamedTuple):
 def solve(
     model: Numbered, findings: Findings, scopes: Sequence[Scope], method: str, memory: int, settings: Settings
 ) -> Solution:
-    if method not in METHODS:
-        raise fault(f"there is no method '{method}'", hint=did_you_mean(str(method), METHODS) or ", ".join(METHODS))
+    method = chosen_method(model, findings, method, memory)
     settings.checked()
-    if method == "auto" and _is_small(model, findings, memory):
-        method = "enumerate"
     with explaining_failure(model, findings, method, memory):
         solution = _solve(model, findings, scopes, method, memory, settings)
-    return solution if findings.evidence else solution._replace(log_evidence=0.0)
+    if findings.measured and solution.log_evidence is not None:
+        return solution._replace(log_evidence=findings.whole_log_evidence(solution.log_evidence))
+    return solution if findings.evidence or findings.measured else solution._replace(log_evidence=0.0)
 
 
 def _solve(
@@ -67,11 +66,14 @@ def _solve(
     return Solution("gibbs", *sampler.converge(None if method == "gibbs" else evidence_fits))
 
 
-def _is_small(model: Numbered, findings: Findings, memory: int) -> bool:
-    if len(model.sizes) > _MOST_ENUMERATED_VARIABLES:
-        return False
+def chosen_method(model: Numbered, findings: Findings, method: str, memory: int) -> str:
+    """`auto` becomes `enumerate` for a small network. Otherwise it stays, to be settled by the plan's cost."""
+    if method not in METHODS:
+        raise fault(f"there is no method '{method}'", hint=did_you_mean(str(method), METHODS) or ", ".join(METHODS))
+    if method != "auto" or len(model.sizes) > _MOST_ENUMERATED_VARIABLES:
+        return method
     combinations = math.prod(size for variable, size in enumerate(model.sizes) if variable not in findings.states)
-    return combinations <= min(_MOST_ENUMERATED_COMBINATIONS, memory // 100)
+    return "enumerate" if combinations <= min(_MOST_ENUMERATED_COMBINATIONS, memory // 100) else method
 
 
 @contextmanager

@@ -9,14 +9,13 @@ from bnlang.base.errors import fault
 from bnlang.base.sizes import parse_size
 from bnlang.inference.answer import Answer
 from bnlang.inference.conflict import conflict_error
-from bnlang.inference.findings import Findings, FindingsReader, Given
+from bnlang.inference.engine import engine_of
+from bnlang.inference.findings import Given
 from bnlang.inference.gibbs.settings import DEFAULTS, Settings
 from bnlang.inference.methods import DEFAULT_MEMORY, solve
-from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Impossible
-from bnlang.inference.reuse import Reuse
-from bnlang.inference.selection import Selection
-from bnlang.model.arrays import Floats
+from bnlang.inference.questions.joint import joint_answer
+from bnlang.inference.questions.most_likely import most_likely_answer
 from bnlang.model.network import Network
 
 
@@ -31,52 +30,35 @@ def infer(
     tolerance: float = DEFAULTS.tolerance,
     time: float = DEFAULTS.time,
     chains: int = DEFAULTS.chains,
+    joint: bool = False,
+    most_likely: bool = False,
 ) -> Answer:
-    """The posterior of each target, or of every unobserved variable. The last four options are the sampler's."""
-    try:
-        engine = network.derived(_Engine)
-    except AttributeError:
-        raise fault("the first argument must be a network, from `bnlang.load` or `bnlang.parse`") from None
+    """The posterior of each target, or of every unobserved variable. `seed` to `chains` are the sampler's options."""
+    engine = engine_of(network)
     selection = engine.select(() if targets is None else (targets,) if isinstance(targets, str) else tuple(targets))
     findings = engine.findings.read(given, do)
     limit = _bytes_of(memory)
-    if method == "auto" or method == "exact":
-        answer = engine.from_standing_plan(selection, findings, limit)
-        if answer is not None:
-            return answer
-    scopes = [(variable,) for variable in selection.variables]
-    solution = solve(engine.model, findings, scopes, method, limit, Settings(tolerance, time, chains, seed))
-    sampled = solution.errors and solution.diagnostics and (_flat(solution.errors), solution.diagnostics)
-    return Answer(selection, findings, solution.method, solution.log_evidence, _flat(solution.tables), sampled or None)
+    if most_likely:
+        if joint:
+            raise fault("ask for either the joint posterior or the most likely states, not both")
+        return most_likely_answer(engine, selection, findings, method, limit)
+    if joint:
+        return joint_answer(selection, findings, method, limit, Settings(tolerance, time, chains, seed))
+    if not selection.is_discrete:
+        from bnlang.inference.mixed import mixed_answer
+
+        return mixed_answer(selection, findings, method, limit, Settings(tolerance, time, chains, seed))
+    standing = engine.standing(selection, findings, limit) if method == "auto" or method == "exact" else None
+    if standing is None:
+        scopes = [(variable,) for variable in selection.variables]
+        solution = solve(engine.model, findings, scopes, method, limit, Settings(tolerance, time, chains, seed))
+        return Answer.of(selection, findings, solution, {})
+    values = np.empty(selection.entries)
+    try:
+        log_evidence = standing.marginals(findings, selection.array, values)
+    except Impossible:
+        raise conflict_error(engine.model, findings, limit) from None
+    return Answer(selection, findings, "exact", log_evidence, values.tolist())
 
 
 _bytes_of = lru_cache(maxsize=16)(parse_size)
-
-
-def _flat(tables: list[Floats]) -> list[float]:
-    return [number for table in tables for number in table.tolist()]
-
-
-class _Engine:
-    """All that one network's queries share."""
-
-    def __init__(self, network: Network) -> None:
-        self.model = model = network.derived(Numbered)
-        model.require_learned()
-        self.findings = network.derived(FindingsReader)
-        self.select = lru_cache(maxsize=2048)(lambda names: Selection(network, names))
-        self._reuse = lru_cache(maxsize=4)(lambda forced: Reuse(model, forced))
-
-    def from_standing_plan(self, selection: Selection, findings: Findings, memory: int) -> Answer | None:
-        reuse = self._reuse(findings.forced)
-        if reuse.standing is None:
-            reuse.note(findings.relevant(self.model, [tuple(selection.variables)]), memory)
-        standing = reuse.standing
-        if standing is None or standing.bytes > memory:
-            return None
-        values = np.empty(selection.entries)
-        try:
-            log_evidence = standing.marginals(findings, selection.array, values)
-        except Impossible:
-            raise conflict_error(self.model, findings, memory) from None
-        return Answer(selection, findings, "exact", log_evidence, values.tolist())

@@ -37,12 +37,16 @@ class Reuse:
 
     def note(self, relevant: list[int], memory: int) -> None:
         """Count a query that needs these variables. Queries on a corner of a huge network are best left tailored."""
+        if 4 * self._links_planned >= self._links > 0:
+            self.prepare(memory)
+        self._links_planned += sum(len(self._model.parents[variable]) + 1 for variable in relevant)
+
+    def prepare(self, memory: int) -> None:
         with self._lock:
-            if self.standing is None and memory > self._memory_tried and 4 * self._links_planned >= self._links > 0:
+            if self.standing is None and memory > self._memory_tried:
                 with task("Compiling a plan for repeated queries"):
                     self.standing = self._build(memory)
                 self._memory_tried = memory
-            self._links_planned += sum(len(self._model.parents[variable]) + 1 for variable in relevant)
 
     def _build(self, memory: int) -> Standing | None:
         variables = range(len(self._model.sizes))
@@ -60,4 +64,5 @@ class Reuse:
 
         # Where tables are large and have few zeros, BLAS on a tailored plan is quicker.
         worthwhile = PRODUCTS_PER_FACTOR * len(factors) + order.cost / 2
-        return Standing.build(plan, factors, min(worthwhile, memory / _BYTES_PER_PRODUCT))
+        can_maximise = len(variables) + len(reduced.determined) == len(reduced.sizes)
+        return Standing.build(plan, factors, min(worthwhile, memory / _BYTES_PER_PRODUCT), can_maximise)

@@ -18,7 +18,7 @@ from bnlang.inference.planning.ordering import find_order
 from bnlang.inference.planning.plan import Plan, Scope
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.model.arrays import Floats, Ints, draw_columns
-from bnlang.model.factor import Link
+from bnlang.model.factor import Factor, Link
 
 # Following the zeros through one factor takes about as long as this many products.
 _PRODUCTS_PER_FACTOR = 30_000
@@ -26,7 +26,11 @@ _WORTH_LIMITING_THREADS = 500_000
 
 
 class Tailored:
-    """A plan for the posterior over some scopes. Raises `TooLarge` if it would not fit in memory."""
+    """A plan for the posterior over some scopes. Raises `TooLarge` if it would not fit in memory.
+
+    The `last` variables are eliminated after all others. The `tracked` factors join those of `reduced` as leaves of
+    their own, with no state dropped, so that each of their entries has a gradient.
+    """
 
     def __init__(
         self,
@@ -35,15 +39,18 @@ class Tailored:
         memory: int,
         last: Collection[int] = (),
         is_thorough: bool = True,
+        tracked: Sequence[Factor] = (),
     ) -> None:
         self.reduced = reduced
         self.scopes = scopes
+        self._last = last
+        self._tracked = tracked
         with task("Planning"):
             leaves = self._leaves()
             cheap = min(len(leaves) * _PRODUCTS_PER_FACTOR, memory // 32)
             order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last, most_cost=cheap)
             if order.variables is None and is_thorough:
-                if reduced.drop_impossible_states():
+                if not tracked and reduced.drop_impossible_states():
                     leaves = self._leaves()
                 order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last)
         if order.variables is None:
@@ -67,6 +74,11 @@ class Tailored:
         tables = [next(found) if scope else np.ones(()) for scope in free]
         return Beliefs(self.run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
 
+    def gradients(self) -> list[Floats]:
+        """Of ln P(evidence), for each tracked factor once it is sliced."""
+        with self._threads():
+            return self.run.gradients(range(len(self._tracked)))
+
     def draw(self, count: int, rng: np.random.Generator) -> dict[int, Ints]:
         """Independent draws from the posterior. A variable that is known gets its one state, which broadcasts."""
         drawn = trace(self.run, count, lambda weights: draw_columns(weights, rng.random(len(weights))))
@@ -80,13 +92,18 @@ class Tailored:
         """Factors of one scope are multiplied at once. Tables of ones hold joint scopes and lone variables."""
         tables: dict[Scope, list[Floats]] = {}
         leaves: list[tuple[Scope, Leaf]] = []
-        for factor in self.reduced.factors:
+        for factor in [*map(self.reduced.sliced, self._tracked), *self.reduced.factors]:
             if isinstance(factor, Link):
                 leaves.append((factor.scope, factor))
+            elif len(leaves) < len(self._tracked):
+                leaves.append((factor.scope, Scaled.of(factor.values)))
             else:
                 tables.setdefault(factor.scope, []).append(factor.values)
         leaves += [(scope, multiplied(group)) for scope, group in tables.items()]
+        leaves += [(scope, Scaled.of_logs(logs)) for scope, logs in self.reduced.log_factors]
         joints = {free for scope in self.scopes if len(scope) > 1 and len(free := self.reduced.free(scope)) > 1}
+        # A leaf of its own keeps each last variable from being summed early, when its other tensors meet.
+        joints.update((variable,) for variable in self.reduced.free(tuple(self._last)))
         ones = [self.reduced.ones(scope) for scope in sorted(joints)]
         ones += self.reduced.padding([*(scope for scope, _ in leaves), *joints])
         return leaves + [(scope, Scaled(values, 0, 0)) for scope, values in ones]

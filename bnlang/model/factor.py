@@ -1,7 +1,7 @@
 """Factors: what a distribution becomes for inference. Variables here are numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,13 @@ class Factor(NamedTuple):
 
     scope: tuple[int, ...]
     values: Floats
+
+
+class LogFactor(NamedTuple):
+    """A factor as logarithms, since its entries may lie further apart than floats can."""
+
+    scope: tuple[int, ...]
+    logs: Floats
 
 
 class Link(NamedTuple):
@@ -71,11 +78,14 @@ AnyFactor = Factor | Link | Highest
 
 @dataclass
 class FactorSpace:
-    """The number of states of each variable."""
+    """The number of states of each variable. The `determined` helpers are functions of their node's parents."""
 
     sizes: list[int]
+    determined: set[int] = field(default_factory=set)
 
-    def helper(self, size: int) -> int:
+    def helper(self, size: int, is_determined: bool = False) -> int:
         """A new hidden variable, private to the distribution that asks for it."""
+        if is_determined:
+            self.determined.add(len(self.sizes))
         self.sizes.append(size)
         return len(self.sizes) - 1

@@ -1,12 +1,10 @@
 """An answer as plain aligned text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from bnlang.base.errors import display_width as width
 from bnlang.inference.answer import Answer
+from bnlang.views.columns import column_width, padded
 from bnlang.views.wording import assignments, decimal, from_log, is_certain, mean_and_sd, one_line, with_error
-
-_WIDEST_COLUMN = 40
 
 
 def heading(answer: Answer) -> list[tuple[str, str]]:
@@ -39,24 +37,11 @@ def _rows(chances: Mapping[str, float], errors: Mapping[str, float]) -> list[tup
     ]
 
 
-def column_width(texts: Iterator[str], most: int) -> int:
-    """Room for every text up to `most` wide. A longer one juts out alone, and is never cut."""
-    return max((size for size in map(_cells, texts) if size <= most), default=0)
-
-
-def padded(text: str, size: int) -> str:
-    return text + " " * (size - _cells(text))
-
-
-def _cells(text: str) -> int:
-    return len(text) if text.isascii() else width(text)
-
-
 def plain_table(answer: Answer) -> str:
     """Every row names its variable, so that the lines can be searched and sorted."""
     rows_of = rows_by_variable(answer)
-    name_width = column_width(map(one_line, rows_of), _WIDEST_COLUMN)
-    state_width = column_width((state for shown in rows_of.values() for state, _ in shown), _WIDEST_COLUMN)
+    name_width = column_width(map(one_line, rows_of))
+    state_width = column_width((state for shown in rows_of.values() for state, _ in shown))
     lines = [f"{caption}: {value}" for caption, value in heading(answer)]
     moments = answer.moments
     for name, shown in rows_of.items():

@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from bnlang.inference.answer import Answer
-from bnlang.views.table import column_width, heading, padded, rows_by_variable
+from bnlang.views.columns import column_width, padded
+from bnlang.views.table import heading, rows_by_variable
 from bnlang.views.wording import mean_and_sd, one_line
 
 _LONGEST_BAR = 40

@@ -14,6 +14,8 @@ COMMANDS = {
     "convert": "write a model in another format",
     "sample": "draw rows from a model, or from its posterior",
     "learn": "fill in a model's numbers from data",
+    "predict": "score rows of data",
+    "evaluate": "measure how well a model predicts a column",
     "intervals": "show credible intervals for learned probabilities",
     "serve": "explore a model in the browser",
     "plot": "plot densities, decision regions, priors or noisy-OR weights",

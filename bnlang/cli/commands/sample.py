@@ -4,13 +4,13 @@ example:
   bnlang sample burglary -n 1000 -o rows.csv --given JohnCalls=true --seed 1
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 
 import bnlang
 from bnlang.cli.display import showing_progress
 from bnlang.cli.question import declare_model, declare_question, load_model, question, whole_number
+from bnlang.cli.results import on_terminal
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    rows_on_terminal = args.output == "-" and sys.stdout.isatty()
+    rows_on_terminal = args.output == "-" and on_terminal()
     with nullcontext() if rows_on_terminal else showing_progress("Sampling"):
         network = load_model(args.model)
         bnlang.sample(network, args.n, args.output, **question(args, network))

@@ -1,7 +1,7 @@
 """One run of a plan: forward for the probability of the evidence, backward for beliefs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from bnlang.model.factor import Link
 Leaf = Scaled | Link
 Groups = tuple[Scope, Scope, Scope]
 
+_LARGEST_LOG = 690
 _ONE = Scaled(np.ones(()), 0, 0)
 
 
@@ -65,36 +66,48 @@ class Run:
                     results[plan.leaves + index] = self._forward_link(step, link, results, maximise)
                 done += plan.entries[plan.leaves + index]
                 progress.update(done)
-        self.log_total = math.fsum(float(self._table(results[root]).logs().item()) for root in plan.roots)
+        self._roots = {root: self._table(results[root]) for root in plan.roots}
+        self.log_total = math.fsum(float(value.logs().item()) for value in self._roots.values())
         if self.log_total == -math.inf:
             raise Impossible
 
     def beliefs(self, scopes: Sequence[Scope]) -> list[Floats]:
         """The posterior over each scope, which must lie within some leaf: a tensor times its gradient, summed."""
-        plan = self.plan
         asked_of: dict[int, list[int]] = {}
         for position, tensor in enumerate(self._smallest_holders(scopes)):
             asked_of.setdefault(tensor, []).append(position)
-        wanted = set(asked_of)
+        tables: list[Floats] = [_ONE.values] * len(scopes)
+        for tensor, gradient, axes in self._descend(asked_of):
+            for position in asked_of[tensor]:
+                tables[position] = self._belief(self.operands[tensor], gradient, axes, scopes[position])
+        return tables
+
+    def gradients(self, leaves: Sequence[int]) -> list[Floats]:
+        """The gradient of ln P(evidence) for each of these leaves, in its own shape."""
+        found = {root: -value.logs().reshape(()) for root, value in self._roots.items()}
+        for leaf, gradient, axes in self._descend(set(leaves)):
+            logs, scope = gradient.unshifted_logs(), self.plan.scopes[leaf]
+            logs = logs - np.logaddexp.reduce((logs + self.operands[leaf].logs()).ravel())
+            found[leaf] = logs.reshape([self.plan.sizes[v] for v in axes]).transpose([axes.index(v) for v in scope])
+        return [np.exp(np.minimum(found[leaf], _LARGEST_LOG)) for leaf in leaves]
+
+    def _descend(self, asked: Collection[int]) -> Iterator[tuple[int, Scaled, Scope]]:
+        """The backward pass. Yields each operand asked for, its gradient in proportion, and the order of its axes."""
+        plan, wanted = self.plan, set(asked)
         for tensor, step in enumerate(plan.steps, plan.leaves):
             if step.left in wanted or step.right in wanted:
                 wanted.add(tensor)
-
-        tables: list[Floats] = [_ONE.values] * len(scopes)
         gradients: dict[int, tuple[Scaled, Scope]] = dict.fromkeys(plan.roots, (_ONE, ()))
-        for tensor in sorted(wanted, reverse=True):
-            if tensor < plan.leaves:
-                break
+        for tensor in sorted((tensor for tensor in wanted if tensor >= plan.leaves), reverse=True):
             step = plan.steps[tensor - plan.leaves]
             gradient = self._arranged(*gradients.pop(tensor), (step.batch, step.rows, step.columns))
             for operand in (step.left, step.right):
                 if operand in wanted:
-                    gradients[operand] = own, axes = self._backward(step, operand, gradient)
-                    for position in asked_of.get(operand, ()):
-                        tables[position] = self._belief(self.operands[operand], own, axes, scopes[position])
-                    if operand < plan.leaves:
-                        del gradients[operand]
-        return tables
+                    own, axes = self._backward(step, operand, gradient)
+                    if operand >= plan.leaves:
+                        gradients[operand] = own, axes
+                    if operand in asked:
+                        yield operand, own, axes
 
     def _forward(self, step: Step, results: dict[int, Leaf], maximise: bool) -> Scaled:
         left = self._keep(step.left, results, (step.batch, step.rows, step.summed))

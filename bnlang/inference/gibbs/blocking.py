@@ -5,7 +5,7 @@ import itertools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from bnlang.inference.gibbs.block import Block
 from bnlang.inference.gibbs.field import Field, connected_parts
@@ -19,11 +19,13 @@ _MOST_OVERLAP = 6
 class Blocking:
     """A bond is the free scope of a table or gate. It is a tie if zeros or near-zeros forbid changing it piecemeal."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, fixed: Collection[int] = ()) -> None:
+        """The `fixed` variables are never moved."""
         self._field = field
         bonds = [(table.scope, len(table.scope) > 1 and _table_ties(table.logs)) for table in field.tables]
         for gate in field.gates:
             bonds.append((tuple(v for v in (gate.child, *gate.effects) if field.sizes[v] > 1), _gate_ties(gate)))
+        bonds = [(tuple(v for v in scope if v not in fixed), is_tie) for scope, is_tie in bonds]
         self._bonds = [(scope, is_tie) for scope, is_tie in bonds if len(scope) > 1]
         self._bonds_of: dict[int, list[int]] = defaultdict(list)
         for bond, (scope, _) in enumerate(self._bonds):

@@ -9,7 +9,7 @@ from bnlang.inference.outcome import TooLarge
 from bnlang.inference.planning.plan import Scope
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.model.arrays import Floats, logs_of
-from bnlang.model.factor import Factor, Highest, Link
+from bnlang.model.factor import Factor, Highest, Link, LogFactor
 
 # Memory is short only for the plan, so a table may be this large whatever the limit.
 _ALWAYS_ALLOWED_BYTES = 100_000_000
@@ -30,8 +30,9 @@ class Field:
     """
 
     def __init__(self, reduced: Reduced, wanted: Collection[int], memory: int) -> None:
-        plain = [factor for factor in reduced.factors[: reduced.plain] if factor.scope]
+        plain: list[Factor | Link | LogFactor] = [f for f in reduced.factors[: reduced.plain] if f.scope]
         gate_scopes = [reduced.free((gate.child, *gate.effects)) for gate in reduced.noisy]
+        plain += [factor for factor in reduced.log_factors if factor.scope]
         parts = connected_parts([*(factor.scope for factor in plain), *gate_scopes])
         kept = {variable for part in parts if any(v in wanted for v in part) for variable in part}
         gates = [gate for gate, scope in zip(reduced.noisy, gate_scopes, strict=True) if scope and scope[0] in kept]
@@ -52,7 +53,7 @@ class Field:
             for variable in (gate.child, *gate.effects):
                 self.gates_of[variable].append(number)
 
-    def _merged(self, factors: Iterable[Factor | Link], reduced: Reduced, memory: int) -> list[LogTable]:
+    def _merged(self, factors: Iterable[Factor | Link | LogFactor], reduced: Reduced, memory: int) -> list[LogTable]:
         sums: dict[Scope, Floats] = {}
         for factor in factors:
             if isinstance(factor, Link):
@@ -62,7 +63,8 @@ class Field:
                     raise TooLarge(needed)
                 factor = factor.as_factor(states)
             scope = tuple(self.local[variable] for variable in factor.scope)
-            sums[scope] = sums.get(scope, 0.0) + logs_of(factor.values)
+            logs = factor.logs if isinstance(factor, LogFactor) else logs_of(factor.values)
+            sums[scope] = sums.get(scope, 0.0) + logs
         return [LogTable(scope, logs - logs.max()) for scope, logs in sums.items()]
 
     def _narrowed(self, gate: Highest, reduced: Reduced) -> Highest:

@@ -35,10 +35,10 @@ class _Pool:
 class Schedule:
     """`work` estimates one sweep's time in nanoseconds, so that decisions need no clock."""
 
-    def __init__(self, field: Field, blocks: Sequence[Block]) -> None:
+    def __init__(self, field: Field, blocks: Sequence[Block], fixed: Collection[int] = ()) -> None:
         self.field = field
         in_blocks = {member for block in blocks for member in block.members}
-        singles = [variable for variable in field.free if variable not in in_blocks]
+        singles = [variable for variable in field.free if variable not in in_blocks and variable not in fixed]
         sites = _SiteRows(field)
         block_rows = _BlockRows(sites)
         for block in blocks:

@@ -10,6 +10,7 @@ from bnlang.inference.sparse.passes import (
     backward,
     belief,
     centre,
+    first_product,
     forward,
     log_of_root,
     span,
@@ -145,10 +146,7 @@ def _fill_leaves(net: Sites, blocks: Blocks, chain: Chain, number: int, program:
 def _draw_product(program: Program, work: Workspace, tensor: int, result: int, chance: float) -> int:
     """One of the products that add up to this result, in proportion to its share."""
     step, products, values = program.tensors[tensor], program.products, work.values
-    low, high = step["first"], step["last"]
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if products[u(middle), RESULT] < result else (low, middle)
+    low = first_product(program, tensor, result)
     # Centring may have rescaled the result or either operand since, so the shares are added up afresh.
     total, stop = 0.0, low
     while stop < step["last"] and products[u(stop), RESULT] == result:

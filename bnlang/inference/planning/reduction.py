@@ -1,7 +1,7 @@
 """Makes a query's factors as small as possible before they are planned."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Impossible
 from bnlang.inference.planning.chaining import chain_orders
 from bnlang.model.arrays import Floats, Ints, Mask
-from bnlang.model.factor import AnyFactor, Factor, FactorSpace, Highest, Link
+from bnlang.model.factor import AnyFactor, Factor, FactorSpace, Highest, Link, LogFactor
 
 _SMALL_LINK = 1 << 15
 
@@ -20,9 +20,16 @@ class Reduced:
 
     `known` holds the variables with one possible state, and `kept` the states left to those that lost some.
     The first `plain` of `factors` came as they are; the rest are the chains of the factors in `noisy`.
+    The `log_factors` of measurements multiply them, and have no zeros.
     """
 
-    def __init__(self, space: FactorSpace, factors: Iterable[AnyFactor], known: Mapping[int, int]) -> None:
+    def __init__(
+        self,
+        space: FactorSpace,
+        factors: Iterable[AnyFactor],
+        known: Mapping[int, int],
+        log_factors: Sequence[LogFactor] = (),
+    ) -> None:
         flat: list[Factor | Link] = []
         self.noisy: list[Highest] = []
         for factor in factors:
@@ -37,12 +44,22 @@ class Reduced:
         for factor, parents in zip(self.noisy, orders, strict=True):
             flat += factor.chain(parents, space)
         self.full_sizes = space.sizes
-        self.known = {v: 0 for factor in flat for v in factor.scope if space.sizes[v] == 1} | dict(known)
+        self.determined = space.determined
+        self.known = {variable: 0 for variable, size in enumerate(space.sizes) if size == 1} | dict(known)
         self.kept: dict[int, Ints] = {}
         self.sizes = list(space.sizes)
         for variable in self.known:
             self.sizes[variable] = 1
-        self.factors = [self._sliced(factor) for factor in flat]
+        self.factors = [self.sliced(factor) for factor in flat]
+        self._log_factors = log_factors
+
+    @property
+    def log_factors(self) -> list[LogFactor]:
+        """Over the states that are left."""
+        return [
+            LogFactor(self.free(scope), logs[np.ix_(*map(self.states_of, scope))].squeeze())
+            for scope, logs in self._log_factors
+        ]
 
     @classmethod
     def of(
@@ -51,13 +68,13 @@ class Reduced:
         findings: Findings,
         variables: Iterable[int],
         space: FactorSpace | None = None,
-        extra: Iterable[Factor] = (),
+        extra: Iterable[AnyFactor] = (),
     ) -> "Reduced":
         """The factors of these variables and of the findings, and any `extra` ones over the helpers of `space`."""
         space = space or FactorSpace(list(model.sizes))
         factors = model.factors((variable for variable in variables if variable not in findings.forced), space)
         factors += [Factor((variable,), weights) for variable, weights in findings.likelihoods.items()]
-        return cls(space, [*factors, *extra], findings.states)
+        return cls(space, [*factors, *extra], findings.states, findings.log_factors)
 
     def states_of(self, variable: int) -> Ints:
         """The states that are left, by their numbers in the full domain."""
@@ -105,7 +122,7 @@ class Reduced:
         whole[np.ix_(*states)] = table.reshape([len(axis) for axis in states])
         return whole
 
-    def _sliced(self, factor: Factor | Link) -> Factor | Link:
+    def sliced(self, factor: Factor | Link) -> Factor | Link:
         known = self.known
         if isinstance(factor, Factor):
             if known.keys().isdisjoint(factor.scope):

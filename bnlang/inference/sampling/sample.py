@@ -17,7 +17,8 @@ from bnlang.base.files import PathLike
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.data.writing import frame_of, write_rows
-from bnlang.inference.findings import Findings, FindingsReader, Given
+from bnlang.inference.engine import engine_of
+from bnlang.inference.findings import Findings, Given
 from bnlang.inference.gibbs.settings import DEFAULTS, Settings
 from bnlang.inference.methods import DEFAULT_MEMORY, explaining_failure
 from bnlang.inference.numbered import Numbered
@@ -54,9 +55,8 @@ def sample(
     if not isinstance(n, Integral) or n < 0:
         raise fault(f"the number of rows must be a whole number from 0 up, not {n!r}")
     settings, limit = Settings(tolerance, time, chains, seed).checked(), parse_size(memory)
-    model = network.derived(Numbered)
-    model.require_learned()
-    findings = network.derived(FindingsReader).read(given, do)
+    engine = engine_of(network)
+    model, findings = engine.model, engine.findings.read(given, do)
     with explaining_failure(model, findings, "auto", limit):
         draw = _draw_above_evidence(model, findings, limit, settings)
     frames = _frames(model, findings, draw, int(n), seed)

@@ -119,6 +119,16 @@ def belief(program: Program, work: Workspace, tensor: int, out: Floats, at: int)
 
 
 @subroutine
+def first_product(program: Program, tensor: int, result: int) -> int:
+    """The first of the step's products that add up to this slot."""
+    low, high = np.intp(program.tensors[tensor]["first"]), np.intp(program.tensors[tensor]["last"])
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if program.products[np.uintp(middle), RESULT] < result else (low, middle)
+    return int(low)
+
+
+@subroutine
 def log_of_root(program: Program, work: Workspace, root: int) -> float:
     own = program.tensors[root]
     if own["start"] == own["stop"]:

@@ -37,9 +37,14 @@ class Staged(Distribution):
         return self.result.distribution.probabilities([states[i] for i in self.result.inputs])
 
     def factors(self, child: int, parents: Sequence[int], space: FactorSpace) -> list[AnyFactor]:
+        links, inputs = self.stage_factors(parents, space)
+        return links + self.result.distribution.factors(child, inputs, space)
+
+    def stage_factors(self, parents: Sequence[int], space: FactorSpace) -> tuple[list[AnyFactor], list[int]]:
+        """The stages' factors, and the variables that the result reads."""
         variables = list(parents)
         factors = []
         for inputs, function in self.stages:
-            variables.append(space.helper(function.size))
+            variables.append(space.helper(function.size, is_determined=True))
             factors += function.factors(variables[-1], [variables[i] for i in inputs], space)
-        return factors + self.result.distribution.factors(child, [variables[i] for i in self.result.inputs], space)
+        return factors, [variables[i] for i in self.result.inputs]

@@ -1,0 +1,54 @@
+"""All that one network's queries share: its numbering, the selections seen so far, and its standing plans."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from bnlang.base.errors import fault
+from bnlang.inference.findings import Findings, FindingsReader
+from bnlang.inference.numbered import Numbered
+from bnlang.inference.reuse import Reuse
+from bnlang.inference.selection import Selection
+from bnlang.model.network import Network
+
+if TYPE_CHECKING:
+    from bnlang.inference.sparse.standing import Standing
+
+
+class Engine:
+    def __init__(self, network: Network) -> None:
+        self.model = model = network.derived(Numbered)
+        model.require_learned()
+        model.require_learned()
+        self.findings = network.derived(FindingsReader)
+        self.select = lru_cache(maxsize=2048)(lambda names: Selection(network, names))
+        self.no_selection = Selection(network, (), empty_means_all=False)
+        self._reuse = lru_cache(maxsize=4)(lambda forced: Reuse(model, forced))
+
+    @cached_property
+    def all_states(self) -> list[str]:
+        return [state for variable in self.model.variables for state in variable.states]
+
+    def standing(
+        self, selection: Selection, findings: Findings, memory: int, waits: bool | None = None
+    ) -> Standing | None:
+        """The compiled plan for this query, once the network has been asked enough to repay one.
+
+        A caller that knows how many queries will follow says whether it `waits` for one to be made.
+        """
+        if findings.measured is not None:
+            return None
+        reuse = self._reuse(findings.forced)
+        if reuse.standing is None and waits:
+            reuse.prepare(memory)
+        elif reuse.standing is None and waits is None:
+            reuse.note(findings.relevant(self.model, [tuple(selection.variables)]), memory)
+        standing = reuse.standing
+        return standing if standing is not None and standing.bytes <= memory else None
+
+
+def engine_of(network: Network) -> Engine:
+    if not isinstance(network, Network):
+        raise fault("the first argument must be a network, from `bnlang.load` or `bnlang.parse`")
+    return network.derived(Engine)

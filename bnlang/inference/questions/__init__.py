@@ -1,0 +1,1 @@
+"""Questions beyond marginals, one to a file."""

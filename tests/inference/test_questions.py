@@ -1,0 +1,215 @@
+"""Each question beyond marginals, against a joint table multiplied out by hand."""
+
+import dataclasses
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx
+from random_networks import flat, possible_findings, random_network
+
+import bnlang
+from bnlang.inference.planning import reduction
+from bnlang.inference.questions import explain
+from bnlang.model.distributions import cases
+from bnlang.model.distributions.table import Table
+
+PAIR = "var A, B : bool\nA ~ 0.2\nB | A ~ table { true -> 0.9; false -> 0.1 }\n"
+
+
+def posterior(net, names, given, do=()):
+    """The joint posterior of some variables, with an axis for each."""
+    axis = {name: number for number, name in enumerate(net.variables)}
+    operands = []
+    for name, node in net.nodes.items():
+        if name not in do:
+            operands += [node.distribution.dense(net.parent_sizes(name)), [axis[v] for v in (*node.parents, name)]]
+    for name, value in {**given, **dict(do)}.items():
+        weights = value if isinstance(value, dict) else {value: 1.0}
+        operands += [np.array([weights.get(state, 0) for state in net.variables[name].states]), [axis[name]]]
+    table = np.einsum(*operands, [axis[name] for name in names], optimize="greedy")
+    return table / table.sum()
+
+
+@pytest.fixture(params=range(24))
+def case(request, monkeypatch):
+    """A network, findings of every kind, and the unobserved variables in a random order."""
+    seed = request.param
+    if seed % 2:
+        monkeypatch.setattr(reduction, "_SMALL_LINK", 0)
+        monkeypatch.setattr(cases, "_ALWAYS_DENSE", 0)
+        monkeypatch.setattr(explain, "_WORTH_COMPILING", 0)
+    kinds = {"kinds": ("table", "table", "function")} if seed % 3 == 0 else {}
+    net, rng = random_network(seed, **kinds), np.random.default_rng(seed)
+    given = dict(list(possible_findings(net, rng).items())[:4])
+    free = [str(name) for name in rng.permutation([name for name in net.variables if name not in given])]
+    given[free[-1]] = {state: rng.uniform(0.1, 2) for state in net.variables[free[-1]].states}
+    return net, given, free
+
+
+@pytest.mark.parametrize("method", ["enumerate", "exact"])
+def test_joint(case, method):
+    net, given, free = case
+    names = [*free[:3], next(iter(given))][: 3 + (len(given) > 1)]
+    rows = bnlang.infer(net, names, given, method=method, joint=True).joint
+    assert [tuple(row["states"].values()) for row in rows] == [
+        *itertools.product(*(net.variables[n].states for n in names))
+    ]
+    assert [row["p"] for row in rows] == approx(posterior(net, names, given).ravel(), abs=1e-12)
+
+
+def test_joint_by_sampling():
+    net = bnlang.load("asia")
+    names = list(net.variables)[:3]
+    given = {list(net.variables)[-1]: net.variables[list(net.variables)[-1]].states[0]}
+    rows = bnlang.infer(net, names, given, method="gibbs", joint=True, seed=1).joint
+    for row, chance in zip(rows, posterior(net, names, given).ravel(), strict=True):
+        assert row["p"] == approx(chance, abs=4 * row["error"])
+
+
+@pytest.mark.parametrize("method", ["enumerate", "exact"])
+def test_most_likely(case, method):
+    net, given, free = case
+    for targets in (free[:1], free[:3], None, None, None):  # Repeats bring in the standing plan.
+        found = bnlang.infer(net, targets, given, method=method, most_likely=True).most_likely
+        assert sorted(found["states"]) == sorted(targets or free)
+        table = posterior(net, list(found["states"]), given)
+        at = tuple(net.variables[name].state_index(state) for name, state in found["states"].items())
+        assert (found["p"], table[at]) == approx((table.max(), table.max()))
+
+
+def test_most_likely_where_the_chance_underflows():
+    model = (
+        "var X[3000] : bool\nX[1] ~ 0.5\nfor i in 2..3000 { X[i] | X[i - 1] ~ table { true -> 0.6; false -> 0.45 } }"
+    )
+    net = bnlang.parse(model)
+    for _ in range(2):
+        found = bnlang.infer(net, most_likely=True).most_likely
+        assert set(found["states"].values()) == {"true"}
+        assert found["log_p"] == approx(np.log(0.5) + 2999 * np.log(0.6))
+
+
+def test_most_likely_through_a_formula_over_many_parents():
+    priors = "\n".join(f"X[{i}] ~ {i / 1000}" for i in range(1, 101))
+    net = bnlang.parse(f"var X[100], Y : bool\n{priors}\nY = sum(X) >= 2")
+    states = bnlang.infer(net, given={"Y": True}, most_likely=True).most_likely["states"]
+    assert [name for name, state in states.items() if state == "true"] == ["X[99]", "X[100]"]
+
+
+def test_interventions_with_evidence(case):
+    net, given, free = case
+    do = {free[0]: net.variables[free[0]].states[-1]}
+    with np.errstate(invalid="ignore"):
+        expected = {name: posterior(net, [name], given, do) for name in free[1:]}
+    for candidate in (pickle.loads(pickle.dumps(net)), net, net, net):
+        if np.isnan(expected[free[1]]).any():
+            with pytest.raises(bnlang.Error, match="impossible"):
+                bnlang.infer(candidate, given=given, do=do, method="exact")
+        else:
+            answer = bnlang.infer(candidate, free[1:], given, do, method="exact")
+            assert list(flat(answer).values()) == approx(np.concatenate(list(expected.values())), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_independence_and_blankets(seed):
+    net = random_network(seed, count=7, zeros=0, sizes=(2, 3), most_parents=2, kinds=("table",))
+    rng = np.random.default_rng(seed)
+
+    def is_independent(first, second, known):
+        table = posterior(net, [*known, first, second], {})
+        product = table.sum(-1, keepdims=True) * table.sum(-2, keepdims=True) / table.sum((-1, -2), keepdims=True)
+        return np.abs(table - product).max() < 1e-14
+
+    for _ in range(10):
+        first, second, *known = map(str, rng.permutation(list(net.variables))[: rng.integers(2, 6)])
+        assert bnlang.independent(net, first, second, known) == is_independent(first, second, known)
+    for name in net.variables:
+        others = [other for other in net.variables if other != name]
+        needed = [other for other in others if not is_independent(name, other, [o for o in others if o != other])]
+        assert bnlang.blanket(net, name) == needed
+
+
+def test_jointly_normal_variables_and_the_models_own_findings_count():
+    petals = bnlang.load("petals")
+    assert not bnlang.independent(petals, "Length", "Width", ["Kind"])
+    assert bnlang.independent(petals, "Weight", "Width", ["Length"])
+    assert bnlang.blanket(petals, "Width") == ["Kind", "Length"]
+    assert not bnlang.independent(bnlang.load("coffee"), "Weakest", "Strongest")
+
+
+def test_findings_and_next_tests(case):
+    net, given, (target, *candidates) = case
+    report = bnlang.explain(net, target, net.variables[target].states[0], given)
+    assert report.probability == approx(posterior(net, [target], given)[0])
+    assert {finding["variable"]: finding["without"] for finding in report.findings} == approx(
+        {name: posterior(net, [target], {n: v for n, v in given.items() if n != name})[0] for name in given}
+    )
+
+    def entropy(*names):
+        chances = posterior(net, names, given)
+        return -(chances[chances > 0] * np.log2(chances[chances > 0])).sum()
+
+    assert {test["variable"]: test["bits"] for test in report.next} == approx(
+        {name: entropy(target) + entropy(name) - entropy(target, name) for name in candidates}, abs=1e-10
+    )
+    assert [test["bits"] for test in report.next] == sorted((test["bits"] for test in report.next), reverse=True)
+
+
+def test_sensitivity_of_tables(case):
+    net, given, (target, *_) = case
+    report = bnlang.explain(net, target, net.variables[target].states[0], given)
+    for entry in report.sensitivity[:: 1 + len(report.sensitivity) // 12]:
+        node = net.nodes[entry["variable"]]
+        if isinstance(node.distribution, Table):
+            values = node.distribution.values.copy()
+            row = values[tuple(net.variables[parent].state_index(entry["row"][parent]) for parent in node.parents)]
+            state = net.variables[node.name].state_index(entry["state"])
+            rest = np.where(np.arange(len(row)) == state, 0, row if row[state] < 1 else 1)
+            row += 1e-8 * (np.eye(len(row))[state] - rest / rest.sum())
+            moved = net.with_nodes([dataclasses.replace(node, distribution=Table(values))])
+            slope = (posterior(moved, [target], given)[0] - report.probability) / 1e-8
+            assert entry["derivative"] == approx(slope, abs=1e-6, rel=1e-3)
+
+
+def test_sensitivity_of_weights_and_wildcard_rows():
+    model = """
+    var A, B, C, D : bool
+    var S : {{x, y, z}}
+    A ~ 0.3; B ~ 0.6; S ~ [0.2, 0.3, 0.5]
+    C ~ noisy_or(A: {0}, S != x: {1}, leak: {2})
+    D | S, C ~ table {{ x, * -> {3}; *, true -> noisy_or(B: {4}); else -> {5} }}
+    """
+    numbers = np.array([0.71, 0.42, 0.03, 0.24, 0.85, 0.16])
+
+    def chance(values):
+        return bnlang.infer(bnlang.parse(model.format(*values)), given={"D": True})["A"]["true"]
+
+    report = bnlang.explain(bnlang.parse(model.format(*numbers)), "A", given={"D": True})
+    found = {entry["value"]: entry for entry in report.sensitivity if entry["state"] == "true"}
+    for number, step in zip(numbers, np.eye(6) * 1e-6, strict=True):
+        assert found[number]["derivative"] == approx((chance(numbers + step) - chance(numbers - step)) / 2e-6, abs=1e-7)
+    assert (found[0.42]["row"], found[0.42]["kind"], found[0.24]["row"]) == ({"S": ["y", "z"]}, "weight", {"S": "x"})
+
+
+def test_the_loss_that_an_observation_saves():
+    net = bnlang.parse(PAIR + "decision Act : {go, stay}\nloss Act | A = table { true -> [0, 10]; false -> [2, 0] }")
+    (test,) = bnlang.explain(net, "A").next
+    assert (test["bits"], test["loss_saved"]) == approx((0.357751, 1.6 - (0.08 * 2 + 0.02 * 10)), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "ask, message",
+    [
+        (lambda net: bnlang.infer(net, most_likely=True, method="gibbs"), "cannot prove"),
+        (lambda net: bnlang.infer(net, most_likely=True, joint=True), "not both"),
+        (lambda net: bnlang.infer(net, joint=True), "combinations"),
+        (lambda net: bnlang.infer(net, "X", most_likely=True, memory="1MB"), "needs .* of memory"),
+        (lambda net: bnlang.explain(net, "Y", given={"Y": True}), "already known"),
+        (lambda net: bnlang.independent(net, "X", "X[2]"), "both sides"),
+    ],
+)
+def test_refusals(ask, message):
+    net = bnlang.parse("var H, X[40], Y : bool\nH ~ 0.5\nX, Y | H ~ table { true -> 0.7; false -> 0.2 }")
+    with pytest.raises(bnlang.Error, match=message):
+        ask(net)
