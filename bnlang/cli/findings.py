@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bnlang.base.errors import fault
-from bnlang.model.variable import number_of
 from bnlang.model.variable import Variable, number_of
 
 if TYPE_CHECKING:
@@ -78,7 +77,9 @@ def _bare(text: str) -> str:
 def _read(text: str, network: Network) -> list[Finding]:
     if "=" not in text:
         name = variable_name(text, network)
-        example = f"{name}={next(iter(network.variables[name].states), 1.5)}" if name in network.variables else "NAME=VALUE"
+        example = (
+            f"{name}={next(iter(network.variables[name].states), 1.5)}" if name in network.variables else "NAME=VALUE"
+        )
         raise fault(f"'{text}' has no value", hint=f"write {example}, in quotes if it holds a space")
     cuts = ((text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text))
     readings = list({str(found): found for cut in cuts if (found := _finding(*cut, network))}.values())
@@ -151,4 +152,6 @@ def _required(name: str, value: str, network: Network) -> Finding:
     if found := _finding(name, value, network):
         return found
     variable = network.variable(variable_name(name.removesuffix("!"), network))
+    if variable.domain.is_real:
+        return Finding(variable.name, str(variable.measurement(_bare(value))))
     return Finding(variable.name, variable.states[variable.state_index(_bare(value))])

@@ -106,19 +106,11 @@ class Answer(Mapping[str, dict[str, float]]):
     @property
     def given(self) -> dict[str, Any]:
         """The evidence, the model's own `observe` findings included."""
-        model, findings = self._selection.model, self._findings
-        states = {model.names[variable]: findings.value(variable, model) for variable in findings.evidence}
-        return states | self._measurements(forced=False)
+        return self._findings.by_name(self._selection.model, forced=False)
 
     @property
     def do(self) -> dict[str, Any]:
-        model, findings = self._selection.model, self._findings
-        states = {model.names[variable]: findings.value(variable, model) for variable in sorted(findings.forced)}
-        return states | self._measurements(forced=True)
-
-    def _measurements(self, forced: bool) -> dict[str, Any]:
-        known = self._findings.measured
-        return {} if known is None else {n: value for n, value in known.values.items() if (n in known.forced) == forced}
+        return self._findings.by_name(self._selection.model, forced=True)
 
     @property
     def errors(self) -> dict[str, dict[str, float]] | None:

@@ -91,6 +91,13 @@ class Findings:
         weights = dict(zip(states, self.likelihoods[variable].tolist(), strict=True))
         return [state for state in states if weights[state]] if set(weights.values()) <= {0, 1} else weights
 
+    def by_name(self, model: Numbered, forced: bool) -> dict[str, Any]:
+        """The interventions or else the evidence, as a user gives them."""
+        named = {model.names[v]: self.value(v, model) for v in (sorted(self.forced) if forced else self.evidence)}
+        if (known := self.measured) is None:
+            return named
+        return named | {name: value for name, value in known.values.items() if (name in known.forced) == forced}
+
     def spell(self, variable: int, model: Numbered) -> str:
         name, value = model.names[variable], self.value(variable, model)
         if isinstance(value, str):

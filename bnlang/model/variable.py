@@ -142,3 +142,10 @@ class Variable:
             hint = did_you_mean(str(value), self.states) or f"its states are {listing(self.states)}"
             raise fault(f"'{value}' is not a state of {self.name}", span, hint)
         return found
+
+    def measurement(self, value: object) -> float:
+        """The finite number that a user gives for a real variable."""
+        number = None if isinstance(value, bool | np.bool_) else number_of(str(value).strip())
+        if number is None:
+            raise fault(f"{self.name} is real, and '{value}' is not a finite number", hint="write it like 1.5 or -2e3")
+        return number

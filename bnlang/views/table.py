@@ -3,8 +3,19 @@
 from collections.abc import Mapping
 
 from bnlang.inference.answer import Answer
-from bnlang.views.columns import column_width, padded
-from bnlang.views.wording import assignments, decimal, from_log, is_certain, mean_and_sd, one_line, with_error
+from bnlang.views.columns import aligned, column_width, padded
+from bnlang.views.wording import (
+    assignments,
+    decimal,
+    evidence_caption,
+    from_log,
+    give_or_take,
+    is_certain,
+    mean_and_sd,
+    one_line,
+    risk,
+    with_error,
+)
 
 
 def heading(answer: Answer) -> list[tuple[str, str]]:
@@ -15,7 +26,7 @@ def heading(answer: Answer) -> list[tuple[str, str]]:
     if answer.given:
         lines.append(("Given", assignments(answer.given)))
         if answer.log_evidence is not None:
-            lines.append(("P(evidence)", from_log(answer.log_evidence)))
+            lines.append((evidence_caption(answer.given), from_log(answer.log_evidence)))
     lines.append(("Method", answer.method))
     if run := answer.diagnostics:
         checks = f"R-hat {run.r_hat:.4f}, {run.effective_samples:,.0f} effective samples of {run.samples:,}"
@@ -37,6 +48,19 @@ def _rows(chances: Mapping[str, float], errors: Mapping[str, float]) -> list[tup
     ]
 
 
+def real_rows(answer: Answer) -> dict[str, str]:
+    variables = answer.network.variables
+    return {name: give_or_take(own) for name, own in answer.moments.items() if variables[name].domain.is_real}
+
+
+def rows_by_decision(answer: Answer) -> dict[str, list[tuple[str, str, str]]]:
+    """Each action, its expected loss, and a mark for the best."""
+    return {
+        name: [(action, risk(loss), "best" * (action == advice["best"])) for action, loss in advice["risks"].items()]
+        for name, advice in answer.decisions.items()
+    }
+
+
 def plain_table(answer: Answer) -> str:
     """Every row names its variable, so that the lines can be searched and sorted."""
     rows_of = rows_by_variable(answer)
@@ -49,4 +73,8 @@ def plain_table(answer: Answer) -> str:
         lines += ["", *(f"{start}  {padded(state, state_width)}  {chance}" for state, chance in shown)]
         if name in moments:
             lines.append(f"{start}  {mean_and_sd(moments[name])}")
+    if reals := real_rows(answer):
+        lines += ["", *aligned(list(reals.items()))]
+    for name, actions in rows_by_decision(answer).items():
+        lines += ["", *aligned([(name, action, f"expected loss {loss}", mark) for action, loss, mark in actions])]
     return "\n".join(lines)

@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from bnlang.inference.answer import Answer
-from bnlang.views.columns import column_width, padded
-from bnlang.views.table import heading, rows_by_variable
+from bnlang.views.columns import aligned, column_width, padded
+from bnlang.views.table import heading, real_rows, rows_by_decision, rows_by_variable
 from bnlang.views.wording import mean_and_sd, one_line
 
 _LONGEST_BAR = 40
@@ -30,9 +30,7 @@ def _blocks(answer: Answer, room: int, ascii_only: bool) -> Iterator[Text]:
     chance_width = max((len(chance) for shown in rows_of.values() for _, chance in shown), default=0)
     moments = answer.moments
     for name, shown in rows_of.items():
-        block = Text.assemble("\n", (one_line(name), "bold"))
-        if description := answer.network.variables[name].description:
-            block.append(f"  {one_line(description)}", "dim")
+        block = _title(name, answer.network.variables[name].description)
         for (state, spelt), chance in zip(shown, answer[name].values(), strict=True):
             start = f"  {padded(state, state_width)}"
             if Text(start).cell_len > state_width + 2:
@@ -42,6 +40,17 @@ def _blocks(answer: Answer, room: int, ascii_only: bool) -> Iterator[Text]:
         if name in moments:
             block.append(f"\n  {mean_and_sd(moments[name])}", "italic")
         yield block
+    for name, spelt in real_rows(answer).items():
+        yield _title(name, answer.network.variables[name].description).append(f"\n  {spelt}")
+    for name, actions in rows_by_decision(answer).items():
+        block = _title(name, answer.network.decisions[name].description).append("  expected loss", "dim")
+        for line, (*_, mark) in zip(aligned(actions, "  "), actions, strict=True):
+            block.append(f"\n{line}", "bold green" if mark else "")
+        yield block
+
+
+def _title(name: str, description: str) -> Text:
+    return Text.assemble("\n", (one_line(name), "bold"), (f"  {one_line(description)}" * bool(description), "dim"))
 
 
 def _bar(chance: float, length: int, ascii_only: bool) -> str:

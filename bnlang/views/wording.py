@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from bnlang.base.errors import listing
 
-Value = str | list[str] | dict[str, float]
-"""What was found: a state, the states still possible, or their likelihoods."""
+Value = str | float | list[str] | dict[str, float]
+"""What was found: a state, a measurement, the states still possible, or their likelihoods."""
 
 # Controls, the marks that reorder text, and what XML cannot hold.
 _UNSHOWABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -56,17 +56,37 @@ def from_log(log: float) -> str:
 
 
 def mean_and_sd(moments: Mapping[str, float]) -> str:
+    return "mean {}, sd {}".format(*_spelt_moments(moments))
+
+
+def give_or_take(moments: Mapping[str, float]) -> str:
+    """For a real variable: the mean ± the standard deviation."""
+    return " ± ".join(_spelt_moments(moments))
+
+
+def _spelt_moments(moments: Mapping[str, float]) -> tuple[str, str]:
     mean, sd = moments["mean"], moments["sd"]
     if abs(mean) < sd * 1e-12:
         mean = 0  # What is left of a symmetric sum is rounding.
     # A mean of 2024.3 with an sd of 0.5 needs more than four digits.
     extra = math.log10(max(abs(mean) / sd, 1)) if 0 < sd < math.inf else 8
-    return f"mean {mean:.{4 + int(min(extra, 8))}g}, sd {sd:.{4 if sd < 1e4 else 6}g}"
+    return f"{mean:.{4 + int(min(extra, 12))}g}", f"{sd:.{4 if sd < 1e4 else 6}g}"
+
+
+def risk(expected_loss: float) -> str:
+    return f"{expected_loss:,.0f}" if 1e5 <= abs(expected_loss) < 1e15 else f"{expected_loss:.5g}"
+
+
+def evidence_caption(given: Mapping[str, Value]) -> str:
+    """Measurements have a density, which may pass 1."""
+    return "Density of evidence" if any(isinstance(value, float) for value in given.values()) else "P(evidence)"
 
 
 def finding(value: Value) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, float | int):
+        return f"{value:.15g}"
     if isinstance(value, list):
         return " or ".join(value)
     return f"({listing([f'{state}: {likelihood:.4g}' for state, likelihood in value.items()], 6)})"

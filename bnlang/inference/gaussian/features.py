@@ -58,7 +58,7 @@ class _Given(Conditional):
         return np.stack([self._scores(slice(None), cell, rows) for cell in range(len(self._chosen))], axis=1)
 
     def strangest(self, row: int) -> int:
-        return self._piece.reals[np.abs(self.residuals(np.array([row]))).min(axis=1).argmax()]
+        return self._piece.reals[int(np.abs(self.residuals(np.array([row]))).min(axis=1).argmax())]
 
     def wanted(self) -> tuple[Floats, Floats]:
         lines = self._piece.lines

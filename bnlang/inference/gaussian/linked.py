@@ -71,7 +71,7 @@ class Linked(Piece):
     def apart(self, values: Floats) -> Mask | None:
         """Rows with blanks of their own need their own rotations, which the others need not wait for."""
         blanks = np.isnan(values[self.order])
-        return blanks[~blanks.all(axis=1)].any(axis=0) if self.order and values.shape[1] > 1 else None
+        return np.asarray(blanks[~blanks.all(axis=1)].any(axis=0)) if self.order else None
 
 
 def _parents_first(families: Sequence[Family]) -> list[Family]:
@@ -106,10 +106,10 @@ class _Given(Conditional):
     def __init__(self, piece: Linked, numbers: list[_Numbers], values: Floats) -> None:
         self._piece, self._numbers = piece, numbers
         blanks = np.isnan(values[piece.order])
-        is_ever, is_always = blanks.any(axis=1).tolist(), blanks.all(axis=1).tolist()
+        is_ever = np.asarray(blanks.any(axis=1))
         self._lines = [line for line, ever in zip(piece.order, is_ever, strict=True) if ever]
         self._unknown = {line: unknown for unknown, line in enumerate(self._lines)}
-        self._doubt = blanks[is_ever, : 1 if is_ever == is_always else None].astype(np.float64)
+        self._doubt = blanks[is_ever, : 1 if blanks[is_ever].all() else None].astype(np.float64)
         self._centres = self._prior_centres(values)
         self._triangle = triangle = self._solve()
         self.norms = sum(own.norm for own in numbers) + HALF_LOG_TAU * self._doubt.sum(axis=0)
@@ -155,7 +155,7 @@ class _Given(Conditional):
             shares = weights if self._doubt.shape[1] > 1 else weights.sum(axis=1, keepdims=True)
             own = root[places(unknowns, clique)] * self._doubt[list(unknowns), None, None] * np.sqrt(shares)
             own = own.transpose(2, 0, 1, 3).reshape(len(chosen), len(unsure), -1)
-            doubts[np.ix_(np.arange(len(chosen)), unsure, unsure)] = own @ own.swapaxes(1, 2)
+            doubts[:, np.array(unsure)[:, None], unsure] = own @ own.swapaxes(1, 2)
         for cell, combination in enumerate(chosen.tolist()):
             doubt = doubts[cell, 0] if len(lines) == 1 and family.normal.is_diagonal else doubts[cell]
             into.add_cases(combination, self._centres[cell, list(lines)], weights[cell], doubt)

@@ -25,8 +25,8 @@ class Family(NamedTuple):
 
     def only(self, kept: Collection[int]) -> "Family":
         """The marginal of some of the members."""
-        pairs = [pair for pair in zip(self.members, self.columns, strict=True) if pair[0] in kept]
-        return self if len(pairs) == len(self.members) else Family(*zip(*pairs, strict=True), *self[2:])  # type: ignore[arg-type]
+        columns = {member: at for member, at in zip(self.members, self.columns, strict=True) if member in kept}
+        return self._replace(members=tuple(columns), columns=tuple(columns.values()))
 
 
 class Reals:

@@ -14,10 +14,16 @@ from bnlang.model.arrays import Floats, Ints, Mask
 # Sums of squared scores: past the first they swamp small differences, and past the second no digits are left.
 _FAR = 1e5
 _TOO_FAR = 1e24
+# A cell this far below the nearest counts only if all nearer ones are ruled out, which the log-evidence then shows.
+_LEAST_LOG = -1e12
+LEAST_LOG_EVIDENCE = _LEAST_LOG / 100
+CONFLICT = "these measurements are too far from every class that is possible to be weighed"
 
 
 class TooFar(Exception):
     """A measurement is so far out that floating point cannot weigh one explanation against another."""
+
+    HINT = "check the value and its unit, or widen the model's sd"
 
     def __init__(self, row: int, variable: int) -> None:
         super().__init__(row, variable)
@@ -26,8 +32,6 @@ class TooFar(Exception):
 
     def message(self, names: Sequence[str]) -> str:
         return f"{names[self.variable]} is over 1e12 standard deviations from its mean in every class: too far to weigh"
-
-    HINT = "check the value and its unit, or widen the model's sd"
 
 
 class Solved:
@@ -92,7 +96,9 @@ def _weighed(given: Conditional, rows: Ints | slice) -> tuple[Floats, Floats]:
         far = np.flatnonzero(nearest > _FAR)
         scores = given.residuals(far)
         best = scores[:, squares[:, far].argmin(axis=0), np.arange(len(far))][:, None]
-        extra[:, far] = ((scores - best) * (scores + best)).sum(axis=0)
+        differences = ((scores - best) * (scores + best)).sum(axis=0)
+        extra[:, far] = differences - differences.min(axis=0)
     extra *= -0.5
+    np.fmax(extra, _LEAST_LOG, out=extra)
     extra += given.norms
     return extra, -0.5 * nearest

@@ -29,7 +29,7 @@ class Equation(NamedTuple):
 
 
 class Triangle:
-    """`pivots` has an equation that starts at each unknown. `leftovers` are the residuals that no unknown can absorb."""
+    """`pivots` has an equation that starts at each unknown. `leftovers` are residuals that no unknown absorbs."""
 
     def __init__(self, equations: Iterable[Equation], unknowns: int) -> None:
         found: dict[int, Equation] = {}
@@ -107,7 +107,7 @@ def _narrowed(root: Floats) -> Floats:
     """A root of the same covariance, with no more columns than it needs once they have piled up."""
     if root.shape[1] <= 2 * len(root) + 8:
         return root
-    return np.asarray(np.linalg.qr(root.transpose(2, 3, 1, 0), mode="r").transpose(3, 2, 0, 1))
+    return np.asarray(np.linalg.qr(root.transpose(2, 3, 1, 0), mode="r")).transpose(3, 2, 0, 1)
 
 
 def places(part: Scope, whole: Scope) -> list[int]:

@@ -14,7 +14,7 @@ from bnlang.base.errors import Error
 from bnlang.data.rows import Rows
 from bnlang.inference.dense.threads import one_blas_thread
 from bnlang.inference.gaussian.reals import Reals
-from bnlang.inference.gaussian.solved import Solved, TooFar
+from bnlang.inference.gaussian.solved import CONFLICT, LEAST_LOG_EVIDENCE, Solved, TooFar
 from bnlang.inference.gaussian.splitting import pieces_for
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import TooLarge
@@ -108,8 +108,16 @@ class Batch:
     def _outcome(self, rows: slice, weights: Floats | None) -> Outcome:
         layout, count = self.layout, rows.stop - rows.start
         padded = count + -count % LANES
-        lines = (np.zeros((lines, padded)) for lines in (layout.weighed_lines, layout.asked_lines))
-        slab = Slab(self.columns.states, rows.start, count, *np.zeros((2, padded)), *lines, np.zeros(len(self.numbers)))
+        slab = Slab(
+            self.columns.states,
+            rows.start,
+            count,
+            weights=np.zeros(padded),
+            log_evidence=np.zeros(padded),
+            logs=np.zeros((layout.weighed_lines, padded)),
+            beliefs=np.zeros((layout.asked_lines, padded)),
+            tallies=np.zeros(len(self.numbers)),
+        )
         slab.weights[:count] = 1 if weights is None else weights[rows]
         solved = self._solved(rows)
         for part in solved:
@@ -118,10 +126,13 @@ class Batch:
         slab.logs[:, count:] = slab.logs[:, count - 1, None]
         self._runner.run(slab)
         log_evidence = slab.log_evidence[:count]
+        if not log_evidence.min() > LEAST_LOG_EVIDENCE:
+            row = int((~(log_evidence > LEAST_LOG_EVIDENCE)).argmax())
+            if log_evidence[row] > -math.inf:
+                raise self._rows.fault(rows.start + row, CONFLICT, hint=TooFar.HINT)
+            raise impossible_row(self._rows, rows.start + row)
         for part in solved:
             log_evidence += part.base if part.scope else part.base + part.logs[0]
-        if not log_evidence.min() > -math.inf:
-            raise impossible_row(self._rows, rows.start + int((~(log_evidence > -math.inf)).argmax()))
         beliefs = {scope: slab.beliefs[layout.asked[layout.leaf_of[scope]], :count] for scope in self._asked}
         beliefs[()] = np.ones((1, count))
         return Outcome(rows, slab.weights[:count], log_evidence, beliefs, solved, slab.tallies)
@@ -129,7 +140,7 @@ class Batch:
     def _solved(self, rows: slice) -> list[Solved]:
         columns, solved = self.columns, []
         for piece in self.pieces:
-            known = {v: columns.states[columns.position[v], rows] for v in piece.discrete if v in columns.complete}
+            known = columns.known(piece.discrete, rows)
             try:
                 solved.append(Solved(piece, self._model.sizes, known, columns.measured(piece.reals, rows)))
             except TooFar as far:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.data.rows import MISSING, Rows, state_type
+from bnlang.data.rows import MISSING, Rows, States, state_type
 from bnlang.inference.gaussian.reals import Reals
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.planning.plan import Scope
@@ -45,6 +45,10 @@ class Columns:
     def free(self, variables: Scope) -> Scope:
         """Those that a plan must sum over, in the order of its leaves' axes."""
         return tuple(sorted(variable for variable in variables if variable not in self.complete))
+
+    def known(self, variables: Scope, rows: slice) -> dict[int, States]:
+        """The states of those that are never blank."""
+        return {v: self.states[self.position[v], rows] for v in variables if v in self.complete}
 
     def measured(self, reals: Sequence[int], rows: slice) -> Floats:
         """A line for each real variable, with NaN for a blank."""

@@ -73,7 +73,9 @@ class Compiled:
 
 
 def _gathering(layout: Layout, program: Program, cells: list[Ints]) -> Gathering:
-    leaves, terms, strides, places = [], [], [], [np.empty(0, np.intp)]
+    terms: list[tuple[int, int, int, int]] = []
+    strides: list[tuple[int, int]] = []
+    leaves, places = [], [np.empty(0, np.intp)]
     placed = 0
     for leaf, (own, kept, start) in enumerate(
         zip(layout.terms, cells, program.tensors["start"].tolist(), strict=False)

@@ -89,4 +89,4 @@ def _of_group(members: list[tuple[Moments, int]]) -> Moments:
 
 
 def _added(first: Floats | Drawn, second: Floats | Drawn) -> Floats | Drawn:
-    return first + second  # type: ignore[operator]
+    return first + second

@@ -88,7 +88,7 @@ class Layout:
         """The expected counts of the first half: what fell on a sum is shared out among the entries of that sum."""
         half = self.half
         shares = np.divide(tables[:half], tables[half:], out=np.zeros(half), where=tables[half:] > 0)
-        return tallies[:half] + shares * self._row_sums(tallies[half:])
+        return np.asarray(tallies[:half] + shares * self._row_sums(tallies[half:]))
 
     def wanted(self, counted: int) -> list[bool]:
         """The tensors on the way down to a leaf that is asked for, or that holds one of the first `counted` tables."""
@@ -98,7 +98,7 @@ class Layout:
         return wanted
 
     def _row_sums(self, entries: Floats) -> Floats:
-        return np.repeat(np.add.reduceat(entries, self.row_starts), self.row_lengths)
+        return np.asarray(np.add.reduceat(entries, self.row_starts)).repeat(self.row_lengths)
 
     def _add_factor(self, scope: Scope, looked_up: set[int]) -> None:
         strides, entries = {}, 1

@@ -9,7 +9,7 @@ from bnlang.base.compiling import inlined, subroutine
 from bnlang.inference.dense.scaled import LN2, SAFE_REACH
 from bnlang.inference.rows.columns import LANES
 from bnlang.inference.rows.lanes import Lanes, add_at, gather, larger, load, read, spread, store, total, write
-from bnlang.inference.rows.passes import Workspace
+from bnlang.inference.rows.passes import Record, Workspace
 from bnlang.inference.rows.slab import Slab
 from bnlang.inference.sparse.passes import span
 from bnlang.inference.sparse.program import NONE, Records
@@ -42,7 +42,7 @@ class Numbers(NamedTuple):
 
 
 @inlined
-def multiply_terms(leaf: Records, how: Gathering, numbers: Numbers, slab: Slab, row: int, values: Floats) -> None:
+def multiply_terms(leaf: Record, how: Gathering, numbers: Numbers, slab: Slab, row: int, values: Floats) -> None:
     if leaf["first"] == leaf["last"]:
         for slot in span(leaf["start"], leaf["stop"]):
             store(values, slot, spread(1.0))
@@ -56,7 +56,7 @@ def multiply_terms(leaf: Records, how: Gathering, numbers: Numbers, slab: Slab, 
 
 
 @inlined
-def fold_terms(leaf: Records, how: Gathering, numbers: Numbers, slab: Slab, row: int, folded: Floats) -> None:
+def fold_terms(leaf: Record, how: Gathering, numbers: Numbers, slab: Slab, row: int, folded: Floats) -> None:
     for slot in span(leaf["start"], leaf["stop"]):
         line = leaf["weighed"] + how.cells[slot]
         store(folded, slot, spread(0.0) if leaf["weighed"] == NONE else read(slab.logs, line * len(slab.weights) + row))
@@ -69,7 +69,7 @@ def fold_terms(leaf: Records, how: Gathering, numbers: Numbers, slab: Slab, row:
 
 
 @subroutine
-def unfold(leaf: Records, work: Workspace) -> int:
+def unfold(leaf: Record, work: Workspace) -> int:
     """Turns a folded leaf into values whose largest is 1. Gives their reach, and stops early if that is unsafe."""
     widest = 0.0
     for lane in range(LANES):
@@ -88,7 +88,7 @@ def unfold(leaf: Records, work: Workspace) -> int:
 
 
 @inlined
-def record(leaf: Records, how: Gathering, numbers: Numbers, slab: Slab, row: int, beliefs: Floats) -> None:
+def record(leaf: Record, how: Gathering, numbers: Numbers, slab: Slab, row: int, beliefs: Floats) -> None:
     weights = read(slab.weights, row)
     if leaf["asked"] != NONE:
         for slot in span(leaf["start"], leaf["stop"]):
@@ -106,7 +106,7 @@ def record(leaf: Records, how: Gathering, numbers: Numbers, slab: Slab, row: int
 
 
 @inlined
-def _index(term: Records, strides: Records, slab: Slab, row: int) -> Lanes:
+def _index(term: Record, strides: Records, slab: Slab, row: int) -> Lanes:
     """The sum of state times stride. A blank, which is -1, counts as state 0 in the second half of the tables."""
     index, zero, half = spread(0.0), spread(0.0), spread(float(len(slab.tallies) // 2))
     for s in span(term["first"], term["last"]):

@@ -4,7 +4,7 @@ The lanes share each tensor's reach. Their shifts are not kept, but added to eac
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bnlang.base.compiling import subroutine
 from bnlang.inference.dense.scaled import LN2, SAFE_REACH
@@ -14,6 +14,9 @@ from bnlang.inference.sparse import passes as one_row
 from bnlang.inference.sparse.passes import centre_slots, span
 from bnlang.inference.sparse.program import LEFT, NONE, RESULT, RIGHT, Program, Records
 from bnlang.model.arrays import Floats, Mask
+
+Record = Any
+"""One element of an array of records."""
 
 
 class Workspace(NamedTuple):
@@ -113,7 +116,7 @@ def _pass_down(program: Program, work: Workspace, tensor: int, to_left: bool, to
 
 
 @subroutine
-def _belief(leaf: Records, scale: Records, work: Workspace) -> bool:
+def _belief(leaf: Record, scale: Record, work: Workspace) -> bool:
     values, gradients = work.values, work.gradients
     if scale["reach"] + scale["gradient_reach"] > SAFE_REACH:
         reach = _centre(values, leaf, work.log_evidence, 0.0) + _centre(gradients, leaf, work.log_evidence, 0.0)
@@ -128,7 +131,7 @@ def _belief(leaf: Records, scale: Records, work: Workspace) -> bool:
 
 
 @subroutine
-def _centre(values: Floats, tensor: Records, log_evidence: Floats, log_per_shift: float) -> int:
+def _centre(values: Floats, tensor: Record, log_evidence: Floats, log_per_shift: float) -> int:
     """Centres each lane, and gives the largest reach. Going backward only proportions matter, so shifts count for 0."""
     widest = 0
     for lane in range(LANES):
@@ -139,6 +142,6 @@ def _centre(values: Floats, tensor: Records, log_evidence: Floats, log_per_shift
 
 
 @subroutine
-def _fill(values: Floats, tensor: Records, value: float) -> None:
+def _fill(values: Floats, tensor: Record, value: float) -> None:
     for slot in span(tensor["start"], tensor["stop"]):
         store(values, slot, spread(value))

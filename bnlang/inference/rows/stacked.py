@@ -51,7 +51,7 @@ class Stacked:
         at = np.full(states.shape[1], term.start)
         for column, stride in term.strides:
             at += np.where(states[column] < 0, self._layout.half, states[column] * stride)
-        return at[:, None] + term.offsets
+        return np.asarray(at[:, None] + term.offsets)
 
     def _leaf(self, leaf: int, cells: list[Ints], slab: Slab) -> _Tensor:
         layout = self._layout

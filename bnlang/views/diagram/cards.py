@@ -13,7 +13,7 @@ from bnlang.model.arrays import Floats
 from bnlang.views.diagram import markup
 from bnlang.views.diagram.markup import INK, MUTED, Palette, block, cell, table, words
 from bnlang.views.diagram.scene import Scene, gate, is_determined
-from bnlang.views.wording import finding, is_certain, mean_and_sd, percentage
+from bnlang.views.wording import finding, give_or_take, is_certain, mean_and_sd, percentage, risk
 
 MOST_ROWS = 12
 BAR_LENGTH = 64
@@ -41,6 +41,10 @@ def plain_card(scene: Scene, name: str, palette: Palette) -> str:
 
 
 def bars_card(scene: Scene, name: str, identifier: str, palette: Palette) -> str:
+    if scene.network.variables[name].domain.is_real:
+        value = scene.value(name)
+        spelt = give_or_take(scene.moments[name]) if value is None else finding(value)
+        return table(_header(scene, name, palette), cell(words(spelt, 11, wrap=50), colspan=3, cellpadding=3))
     chances = scene.chances(name)
     numbers = scene.network.variables[name].domain.numbers
     if len(chances) > MOST_ROWS and numbers is not None and not is_certain(chances):
@@ -54,10 +58,27 @@ def bars_card(scene: Scene, name: str, identifier: str, palette: Palette) -> str
     return table(_header(scene, name, palette), *body, *footer, cellpadding=1)
 
 
+def decision_card(scene: Scene, name: str) -> str:
+    """The actions' expected losses; of many, the least."""
+    palette = markup.DECISION
+    if scene.answer is None:
+        return plain_card(scene, name, palette)
+    advice = scene.answer.decisions[name]
+    shown = {advice["best"], *sorted(advice["risks"], key=advice["risks"].get)[:MOST_ROWS]}
+    rows = [cell(words("expected loss", 9, MUTED), colspan=3, align="right")]
+    for action, loss in advice["risks"].items():
+        if action in shown:
+            is_best = action == advice["best"]
+            texts = (markup.shortened(action, 30), "left"), ("best" * is_best, "center"), (risk(loss), "right")
+            colour = palette.accent if is_best else INK
+            rows.append("".join(cell(words(t, 10, colour, is_best), align=side, cellpadding=2) for t, side in texts))
+    return table(_header(scene, name, palette), *rows, cellpadding=1)
+
+
 def _header(scene: Scene, name: str, palette: Palette) -> str:
     cells = cell(words(name, 12, bold=True), align="left", balign="left")
     if tag := palette.tag:
-        tag = tag if isinstance(scene.value(name), str | None) else f"partly {tag}"
+        tag = tag if isinstance(scene.value(name), str | float | None) else f"partly {tag}"
         cells += cell(width=8) + cell(words(tag, 9, palette.accent), align="right")
     return cell(table(cells), colspan=3, cellpadding=2)
 

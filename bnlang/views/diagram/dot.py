@@ -1,18 +1,21 @@
 """A scene as DOT. Nodes are `v0`, `v1`... in declared order and links `v0-v1`, so no name is ever an identifier."""
 
+from itertools import pairwise
+
 import graphviz
 
 from bnlang.views.diagram import markup
-from bnlang.views.diagram.cards import MOST_ROWS, bars_card, palette_of, plain_card
+from bnlang.views.diagram.cards import MOST_ROWS, bars_card, decision_card, palette_of, plain_card
 from bnlang.views.diagram.markup import FONT, LINE, MUTED, cell, table, tooltip, words
 from bnlang.views.diagram.placement import place
-from bnlang.views.diagram.scene import Scene, Weight, gate, is_determined, spelt_weight
-from bnlang.views.wording import assignments, from_log
+from bnlang.views.diagram.scene import Scene, Weight, gate, is_correlated, is_determined, spelt_weight
+from bnlang.views.wording import assignments, evidence_caption, from_log
 
 _MOST_WRITTEN_WEIGHTS = 80
 _GRAPH = {"fontname": FONT, "pad": "0.2", "labelloc": "t", "labeljust": "l", "outputorder": "edgesfirst"}
 _NODE = {"fontname": FONT, "shape": "box", "width": "0.4", "height": "0.3"}
 _EDGE = {"fontname": FONT, "arrowsize": "0.7", "penwidth": "1.1", "color": LINE}
+_CORRELATION = {"style": "dashed", "dir": "both", "minlen": "0"}
 _LIGHT_EDGE = {"arrowsize": "0.5", "penwidth": "0.6", "color": f"{LINE}a0"}
 
 
@@ -35,7 +38,23 @@ def dot_source(scene: Scene) -> str:
         for parent in node.parents:
             look = _edge(scene, parent, name, weights_of[name].get(parent, []), write_weights)
             graph.edge(id_of[parent], id_of[name], id=f"{id_of[parent]}-{id_of[name]}", **look)
+        if is_correlated(node) and name == node.group[0]:
+            for first, second in pairwise(node.group):
+                graph.edge(id_of[first], id_of[second], tooltip=tooltip("jointly normal"), **_CORRELATION)
+    _add_decisions(graph, scene, id_of, is_placed=bool(placement.positions))
     return str(graph.source)
+
+
+def _add_decisions(graph: graphviz.Digraph, scene: Scene, id_of: dict[str, str], is_placed: bool) -> None:
+    """Each is `d0`, `d1`..., with a link from what its loss depends on. Where places are fixed, they go on top."""
+    look = {"style": "filled", "color": markup.DECISION.border, "fillcolor": markup.DECISION.fill}
+    for number, (name, decision) in enumerate(scene.network.decisions.items()):
+        own, place = f"d{number}", f"{250 * number},300" if is_placed else None
+        title = tooltip(name + f": {decision.description}" * bool(decision.description) + " (decision)")
+        graph.node(own, f"<{decision_card(scene, name)}>", id=own, pos=place, tooltip=title, **look)
+        for parent in decision.parents:
+            title = tooltip(f"the loss of {name} depends on {parent}")
+            graph.edge(id_of[parent], own, id=f"{id_of[parent]}-{own}", tooltip=title, color=markup.DECISION.border)
 
 
 def _largest_node(scene: Scene) -> tuple[float, float]:
@@ -59,7 +78,7 @@ def _caption(scene: Scene) -> dict[str, str]:
     if scene.given:
         lines.append(words(f"Given {assignments(scene.given, 4)}", 11, markup.OBSERVED.accent, wrap=80))
     if scene.given and scene.answer is not None and scene.answer.log_evidence is not None:
-        lines.append(words(f"P(evidence): {from_log(scene.answer.log_evidence)}", 11, MUTED))
+        lines.append(words(f"{evidence_caption(scene.given)}: {from_log(scene.answer.log_evidence)}", 11, MUTED))
     rows = [cell(line, align="left", balign="left") for line in lines]
     label = {"label": f"<{table(*rows, cell(height=8), cellpadding=1)}>"} if rows else {}
     return label | {"tooltip": tooltip(title or "Bayesian network")}

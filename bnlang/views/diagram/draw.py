@@ -1,20 +1,17 @@
 """From a network to a picture in a file."""
 
-from collections.abc import Mapping
-
 from bnlang.base.errors import did_you_mean, fault
 from bnlang.base.files import PathLike, plain_suffix, replacing
-from bnlang.inference.findings import Given
+from bnlang.inference.findings import FindingsReader, Given
 from bnlang.inference.gibbs.settings import DEFAULTS
 from bnlang.inference.methods import DEFAULT_MEMORY
+from bnlang.inference.numbered import Numbered
 from bnlang.inference.query import infer
 from bnlang.model.network import Network
-from bnlang.model.variable import Variable
 from bnlang.views.diagram.dot import dot_source
 from bnlang.views.diagram.render import FORMATS, render
 from bnlang.views.diagram.scene import Scene
 from bnlang.views.summary import check
-from bnlang.views.wording import Value
 
 STYLES = ("auto", "bars", "plain")
 MOST_VARIABLES_WITH_BARS = 60
@@ -45,7 +42,8 @@ def draw(
         answer = infer(network, None, given, do, method, memory, seed, tolerance, time, chains)
         scene = Scene(network, answer.given, answer.do, answer)
     else:
-        scene = Scene(network, _checked(network, {**network.observed, **(given or {})}), _checked(network, do or {}))
+        model, findings = network.derived(Numbered), network.derived(FindingsReader).read(given, do)
+        scene = Scene(network, findings.by_name(model, forced=False), findings.by_name(model, forced=True))
     picture = render(dot_source(scene), kind)
     with replacing(path) as file:
         file.write(picture)
@@ -57,16 +55,3 @@ def _wants_bars(network: Network, style: str) -> bool:
     if style == "auto":
         return len(network.variables) <= MOST_VARIABLES_WITH_BARS and not check(network).unlearned
     return style == "bars"
-
-
-def _checked(network: Network, values: Given) -> dict[str, Value]:
-    """Findings with their states spelt as declared. A plain diagram runs no query that would check them."""
-    return {name: _value(network.variable(name), value) for name, value in values.items()}
-
-
-def _value(variable: Variable, value: object) -> Value:
-    if isinstance(value, Mapping):
-        value = [state for state, likelihood in value.items() if likelihood]
-    if isinstance(value, list | tuple | set | frozenset):
-        return [variable.states[index] for index in sorted(map(variable.state_index, value))]
-    return variable.states[variable.state_index(value)]

@@ -27,6 +27,7 @@ UNKNOWN = Palette(fill="#ffffff", border="#9aa5b1", bar="#3b7dc4", track="#e8edf
 PLAIN = UNKNOWN._replace(fill="#e9f2fc", border="#3b7dc4")
 DETERMINED = Palette(fill="#eef1f5", border="#52606d", bar="#3b7dc4", track="#d5dce5", accent=MUTED, tag="determined")
 OBSERVED = Palette(fill="#fff6e0", border="#d98a00", bar="#e8990c", track="#f6e5bd", accent="#8f5a00", tag="observed")
+DECISION = Palette("#eefaf1", border="#2f8f55", bar="#2f8f55", track="#d3ecdb", accent="#1d6b3c", tag="decision")
 SET = Palette(fill="#f5efff", border="#7c4dcc", bar="#8759d6", track="#e3d7f7", accent="#6236ad", tag="set")
 
 

@@ -12,6 +12,7 @@ from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.cases import Cases
 from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.noisy import NoisyMax, NoisyOr
+from bnlang.model.distributions.normal import Normal
 from bnlang.model.distributions.staged import Staged
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network, Node
@@ -79,7 +80,12 @@ def is_determined(node: Node) -> bool:
     return bool(node.parents) and _is_noiseless(node.distribution)
 
 
-def _is_noiseless(distribution: Distribution) -> bool:
+def is_correlated(node: Node) -> bool:
+    """Whether the members of its group depend on each other, even given their parents."""
+    return isinstance(node.distribution, Normal) and not node.distribution.is_diagonal
+
+
+def _is_noiseless(distribution: Distribution | Normal) -> bool:
     match distribution:
         case Table(values=values):
             return bool((np.count_nonzero(values, axis=-1) == 1).all())

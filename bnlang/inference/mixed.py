@@ -1,0 +1,63 @@
+"""What a query adds to its discrete posteriors: the moments of real variables, and the risks of decisions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bnlang.inference.answer import Answer
+from bnlang.inference.decisions import least, parents_of, risks_of
+from bnlang.inference.findings import Findings
+from bnlang.inference.gaussian.measured import Measured
+from bnlang.inference.gaussian.reals import Reals
+from bnlang.inference.gibbs.settings import Settings
+from bnlang.inference.methods import solve
+from bnlang.inference.planning.plan import Scope
+from bnlang.inference.selection import Selection
+from bnlang.model.arrays import Floats
+from bnlang.model.decision import Decision
+
+
+def mixed_answer(selection: Selection, findings: Findings, method: str, memory: int, settings: Settings) -> Answer:
+    mixed, marginals = _Mixed(selection, findings), [(variable,) for variable in selection.variables]
+    solution = solve(selection.model, findings, marginals + mixed.scopes, method, memory, settings)
+    return Answer.of(selection, findings, solution, mixed.parts(solution.tables[len(marginals) :]))
+
+
+class _Mixed:
+    """A discrete engine finds the posterior over each of `scopes`, and `parts` mixes by those tables."""
+
+    def __init__(self, selection: Selection, findings: Findings) -> None:
+        self._selection, self._states = selection, findings.states
+        self._measured = measured = findings.measured or Measured(selection.network, {})
+        wanted = [name for name in selection.reals if name not in measured.values]
+        self._solved = measured.solved(findings.states, wanted) if wanted else []
+        scopes = [*(part.scope for part in self._solved), *map(self._unknown_parents, selection.decisions)]
+        self.scopes = list(dict.fromkeys(filter(None, scopes)))
+
+    def parts(self, tables: Sequence[Floats]) -> dict[str, Any]:
+        """`moments` and `decisions`, as in an answer's JSON."""
+        selection = self._selection
+        beliefs = {scope: table.reshape(-1, 1) for scope, table in zip(self.scopes, tables, strict=True)}
+        beliefs[()] = np.ones((1, 1))
+        known = {} if selection.is_everything else self._measured.values
+        moments = {name: {"mean": value, "sd": 0.0} for name, value in known.items()}
+        names = selection.network.derived(Reals).names
+        for part in self._solved:
+            means, sds = (values.ravel().tolist() for values in part.mixed(beliefs[part.scope]))
+            moments |= {names[v]: {"mean": m, "sd": sd} for v, m, sd in zip(part.piece.wanted, means, sds, strict=True)}
+        return {
+            "moments": {name: moments[name] for name in selection.reals if name in moments},
+            "decisions": {
+                own.name: self._advice(own, beliefs[self._unknown_parents(own)]) for own in selection.decisions
+            },
+        }
+
+    def _unknown_parents(self, decision: Decision) -> Scope:
+        return tuple(sorted(set(parents_of(decision, self._selection.model)) - self._states.keys()))
+
+    def _advice(self, decision: Decision, beliefs: Floats) -> dict[str, Any]:
+        model, actions = self._selection.model, decision.actions.states
+        known = {v: np.array([self._states[v]]) for v in parents_of(decision, model) if v in self._states}
+        risks = risks_of(decision, model, known, beliefs)
+        return {"best": actions[least(risks)[0]], "risks": dict(zip(actions, risks.ravel().tolist(), strict=True))}

@@ -1,0 +1,1 @@
+"""Applying a model to rows: predictions, and how good they are."""

@@ -1,0 +1,131 @@
+"""`predict`: rows in, and the same rows out with what the model infers from each."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from bnlang.base.errors import Notice, listing
+from bnlang.base.files import PathLike
+from bnlang.base.progress import task
+from bnlang.base.sizes import parse_size
+from bnlang.data.names import distinct_names
+from bnlang.data.reading import Data, DataLike, open_data
+from bnlang.data.rows import Rows
+from bnlang.data.table import block_length
+from bnlang.data.writing import write_rows
+from bnlang.inference.decisions import least
+from bnlang.inference.engine import engine_of
+from bnlang.inference.methods import DEFAULT_MEMORY
+from bnlang.inference.rows.scores import Scores, score
+from bnlang.inference.selection import Selection
+from bnlang.model.arrays import Floats, Ints
+from bnlang.model.network import Network
+
+
+class _Choices(NamedTuple):
+    names: tuple[str, ...]
+    chosen: Ints
+
+
+def predict(
+    network: Network,
+    data: DataLike,
+    targets: str | Iterable[str] | None = None,
+    output: PathLike | None = None,
+    memory: str | int = DEFAULT_MEMORY,
+) -> Any:
+    """The rows, each with the targets' posteriors, the decisions' risks and its log-evidence.
+
+    A target's own column is no evidence. With no targets, they are the variables that have no column. The result is a
+    pandas frame for a pandas frame, and else a Polars one; with `output` it streams to that file, or `-` for stdout.
+    """
+    engine, limit = engine_of(network), parse_size(memory)
+    asked = (targets,) if isinstance(targets, str) else tuple(() if targets is None else targets)
+    named = engine.select(asked).names if asked else []
+    opened = open_data(data, network.variables.values(), ignore=named)
+    decisions = () if network.decisions.keys() & named else network.decisions
+    selection = Selection(network, [*(named or opened.absent), *decisions], empty_means_all=False)
+    if output is None and "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+        return _pandas_frame(data, selection, opened, limit)
+    frames = _polars_frames(selection, opened, limit)
+    if output is None:
+        return pl.concat(frames, how="vertical_relaxed", rechunk=False)
+    write_rows(frames, None if output == "-" else output)
+    return None
+
+
+def _scored(selection: Selection, data: Data, memory: int, original: bool) -> Iterator[tuple[Rows, Scores]]:
+    """With no rows there is still one chunk, so that the result has its columns."""
+    done = 0
+    with task("Scoring rows") as progress:
+        for rows in data.chunks(block_length(selection.entries + len(selection.names)), original):
+            yield rows, score(selection, rows, memory)
+            done += rows.count
+            progress.update(done, f"{done:,} rows")
+    if not done:
+        yield (
+            Rows(0, {}, {}, pl.DataFrame(schema=dict.fromkeys(data.columns, pl.String))),
+            Scores.room_for(selection, 0),
+        )
+
+
+def _added_columns(selection: Selection, scores: Scores) -> dict[str, Floats | _Choices]:
+    network = selection.network
+    columns: dict[str, Floats | _Choices] = {}
+    for name in selection.names:
+        if name in scores.moments:
+            columns[f"mean({name})"], columns[f"sd({name})"] = scores.moments[name]
+        elif name in scores.posteriors:
+            states, chances = network.variables[name].states, scores.posteriors[name]
+            columns |= {f"P({name}={state})": own for state, own in zip(states, chances, strict=True)}
+            columns[f"best({name})"] = _Choices(states, least(-chances))
+        else:
+            actions, risks = network.decisions[name].actions.states, scores.risks[name]
+            columns |= {f"risk({name}={action})": own for action, own in zip(actions, risks, strict=True)}
+            columns[f"best({name})"] = _Choices(actions, least(risks))
+    return columns | {"log_evidence": scores.log_evidence}
+
+
+def _renamed(own: Sequence[Any], added: Iterable[str]) -> dict[str, str]:
+    """New names for the input's columns that an added one would hide, as when a scored file is scored again."""
+    taken = dict.fromkeys(added)
+    fresh = distinct_names([*taken, *map(str, own)])[len(taken) :]
+    renamed = {old: new for old, new in zip(own, fresh, strict=True) if old in taken}
+    if renamed:
+        text = f"the input's own {listing(list(renamed), 3)} will be named {listing(list(renamed.values()), 3)}"
+        warnings.warn(text, Notice, stacklevel=4)
+    return renamed
+
+
+def _polars_frames(selection: Selection, data: Data, memory: int) -> Iterator[pl.DataFrame]:
+    renamed = _renamed(data.columns, _added_columns(selection, Scores.room_for(selection, 0)))
+    for rows, scores in _scored(selection, data, memory, original=True):
+        assert rows.original is not None
+        added = [
+            pl.Series(name, own.names, dtype=pl.Enum(own.names)).gather(own.chosen)
+            if isinstance(own, _Choices)
+            else pl.Series(name, own)
+            for name, own in _added_columns(selection, scores).items()
+        ]
+        yield (rows.original.rename(renamed) if renamed else rows.original).hstack(added)
+
+
+def _pandas_frame(frame: Any, selection: Selection, data: Data, memory: int) -> Any:
+    """The input keeps its index and its types, since it never passes through Polars."""
+    pandas = sys.modules["pandas"]
+    chunks = [_added_columns(selection, scores) for _, scores in _scored(selection, data, memory, original=False)]
+    added = {}
+    for name, first in chunks[0].items():
+        parts: list[Any] = [chunk[name] for chunk in chunks]
+        if isinstance(first, _Choices):
+            added[name] = pandas.Categorical.from_codes(np.concatenate([part.chosen for part in parts]), first.names)
+        else:
+            added[name] = np.concatenate(parts)
+    kept = frame.rename(columns=renamed) if (renamed := _renamed(list(frame.columns), added)) else frame
+    return pandas.concat([kept, pandas.DataFrame(added, index=frame.index, copy=False)], axis=1)
