@@ -12,4 +12,5 @@ def record(cls: _Class) -> _Class:
 
     Named tuples would not do: mypy compares them by structure, and never finishes on a recursive union of them.
     """
-    return dataclass(cls, eq=False, repr=False)  # type: ignore[call-overload, no-any-return]
+    dataclass(eq=False, repr=False)(cls)
+    return cls

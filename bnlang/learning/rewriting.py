@@ -9,7 +9,7 @@ from bnlang.base.errors import fault
 from bnlang.base.source import Span
 from bnlang.language.marks import Site
 from bnlang.language.syntax import tree
-from bnlang.language.table_text import INDENT, indented
+from bnlang.language.table_text import indented, spell_call
 from bnlang.language.writer import spell_domain
 from bnlang.learning.kinds.base import Edit, Parameters
 from bnlang.learning.unknowns import Unknowns
@@ -48,17 +48,38 @@ def _statement(sites: Sequence[Site], edits: Mapping[int, list[Edit]]) -> Edit:
     rest = whole
     if len(sites) > 1:
         rest, heads = whole._replace(start=statement.targets[-1].span.end), [site.target for site in sites]
-    laid_out = [[_laid_out(edit, statement) for edit in edits.get(id(site), [])] for site in sites]
+    laid_out = [
+        [_laid_out(edit, statement) for edit in _whole_gates(edits.get(id(site), []), statement.value)]
+        for site in sites
+    ]
     return _replaced(whole, [head + _edited(rest, own) for head, own in zip(heads, laid_out, strict=True)])
 
 
+def _whole_gates(edits: list[Edit], value: tree.Expression) -> list[Edit]:
+    """A `noisy_or` whose weights take several lines is set out afresh, with a line for each argument."""
+    if "noisy_or" not in value.span.text:
+        return edits
+    for call in tree.parts_of(value):
+        if isinstance(call, tree.Call) and call.name.text == "noisy_or":
+            inside = _within(call.span, edits)
+            if any("\n" in edit.text for edit in inside):
+                spans = [tree.joined((label or weight).span, weight.span) for label, weight in call.items]
+                text = ",\n".join(_edited(span, _within(span, inside)) for span in spans)
+                edits = [
+                    *(edit for edit in edits if edit not in inside),
+                    Edit(call.span, spell_call("noisy_or", [text])),
+                ]
+    return edits
+
+
+def _within(span: Span, edits: Iterable[Edit]) -> list[Edit]:
+    return [edit for edit in edits if span.start <= edit.span.start < span.end]
+
+
 def _laid_out(edit: Edit, statement: tree.Definition) -> Edit:
-    """Further lines go under the row or statement, and further in if they go on with a list of arguments."""
-    if "\n" not in edit.text:
-        return edit
-    goes_on = not edit.text.split("\n", 1)[0].endswith(("(", "[", "{"))
+    """Further lines go under the row or statement."""
     under = statement.span if edit.span == statement.value.span else edit.span
-    return Edit(edit.span, indented(edit.text, _indentation(under) + INDENT * goes_on))
+    return Edit(edit.span, indented(edit.text, _indentation(under))) if "\n" in edit.text else edit
 
 
 def _declaration(statement: tree.Declaration, network: Network) -> Edit:

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnlang.base.errors import Problem, did_you_mean, fault, raise_all
+from bnlang.base.notebook import notebook_view
 from bnlang.base.source import Source, Span
 from bnlang.model.decision import Decision
 from bnlang.model.distributions.base import Distribution
@@ -102,6 +103,9 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network {self.title!r}: {len(self.variables)} variables>"
+
+    def _repr_svg_(self) -> str:
+        return str(notebook_view("network_svg", self))
 
     @cached_property
     def graph(self) -> networkx.DiGraph[str]:

@@ -27,7 +27,6 @@ def text_of(model, data, **options):
         ("?", "map", "2/3"),
         ("0.9 worth 10", "ml", "2/3"),
         ("0.9 worth 10", "posterior", "11/13 worth 13"),
-        ("1 - 1e-9 worth 1e12", "mean", "1 - 1.001e-9"),
         ("beta(0.5, 0.5)", "map", "0.75"),
         ("0.123456789 worth 1", "posterior", "0.53086419725 worth 4"),
     ],
@@ -37,6 +36,10 @@ def test_each_estimate_of_a_coin(prior, estimate, written):
         text_of(f"var H : bool\nH ~ {prior}  # mine", {"H": [T, F, T]}, estimate=estimate)
         == f"var H : bool\nH ~ {written}  # mine"
     )
+
+
+def test_a_tiny_chance_of_false_is_not_rounded_away():
+    assert text_of("var H : bool\nH ~ 1 - 1e-18 worth 2", {"H": [T, T]}).endswith("1 - 5e-19 worth 4")
 
 
 def test_the_text_keeps_all_that_was_not_learned():
