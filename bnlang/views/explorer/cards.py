@@ -13,9 +13,10 @@ _MOST_SUGGESTED_STATES = 1000
 
 # In pixels, as in static/diagram.css.
 _FRAME, _ROW, _FIELD, _HISTOGRAM = 40, 20, 30, 52
-_TITLE_LETTER, _TITLE_EXTRA = 8.6, 84
-_STATE_LETTER, _BAR_AND_NUMBER = 7, 146
-_NARROWEST, _WIDEST = 184, 340
+_TITLE_LETTER, _TITLE_EXTRA = 8.4, 78
+_STATE_LETTER, _BAR_AND_NUMBER = 7.4, 142
+_NARROWEST, _WIDEST = 176, 380
+_WIDE_LETTERS = 0.25  # How much more room capitals take.
 
 Kind = Literal["states", "histogram", "real", "decision"]
 
@@ -37,14 +38,18 @@ class Card(NamedTuple):
 
     @property
     def width(self) -> int:
-        title = display_width(self.name) * _TITLE_LETTER + _TITLE_EXTRA
-        row = max(map(display_width, self.rows), default=8) * _STATE_LETTER + _BAR_AND_NUMBER
+        title = _letters(self.name) * _TITLE_LETTER + _TITLE_EXTRA
+        row = max(map(_letters, self.rows), default=8) * _STATE_LETTER + _BAR_AND_NUMBER
         return round(min(max(title, row, _NARROWEST), _WIDEST))
 
     @property
     def height(self) -> int:
         lines = len(self.rows) + self.has_note + bool(self.gate)
         return _FRAME + _ROW * lines + {"real": _FIELD, "histogram": _FIELD + _HISTOGRAM}.get(self.kind, 0)
+
+
+def _letters(text: str) -> float:
+    return display_width(text) + _WIDE_LETTERS * sum(letter.isupper() or letter in "mw" for letter in text)
 
 
 def cards_of(network: Network) -> list[Card]:

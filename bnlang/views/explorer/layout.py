@@ -54,8 +54,10 @@ def _links(network: Network, cards: Sequence[Card]) -> Iterator[_Link]:
 def _dot_source(network: Network, cards: Sequence[Card], links: Sequence[_Link]) -> str:
     widest, tallest = max((c.width for c in cards), default=1), max((c.height for c in cards), default=1)
     placement = place(network, widest, tallest)
+    # A window is smaller than a poster, so layers stand close unless their links are crowded.
+    spacing = {"nodesep": "0.3"} | ({} if placement.is_crowded else {"ranksep": "0.55"})
     graph = graphviz.Digraph(
-        graph_attr={"nodesep": "0.35"} | placement.attributes,
+        graph_attr=placement.attributes | spacing,
         node_attr={"shape": "box", "fixedsize": "true", "label": ""},
         edge_attr={"arrowsize": "0.9"},
     )

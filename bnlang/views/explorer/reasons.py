@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import bnlang
+from bnlang.inference.questions.explain import explain
 from bnlang.model.network import Network
 from bnlang.views.explorer.engine import Assignments, unqueried
-from bnlang.views.wording import percentage
+from bnlang.views.wording import finding, percentage
 
 _MOST_LINES = 6
 
@@ -15,9 +15,11 @@ def reasons_for(
 ) -> dict[str, Any]:
     """Each line of a table is a variable, some detail about it, and a figure."""
     # On a copy, `explain` holds no lock that a click could need.
-    found = bnlang.explain(unqueried(network), target, state, given=given, do=do).to_dict()
+    found = explain(unqueried(network), target, state, given=given, do=do).to_dict()
     tables = {
-        ("Without this finding", "chance"): [(f["variable"], "", _chance(f["without"])) for f in found["findings"]],
+        ("Without this finding", "chance"): [
+            (f["variable"], f"= {finding(f['value'])}", _chance(f["without"])) for f in found["findings"]
+        ],
         ("Best to observe next", "bits"): [(n["variable"], _saving(n), f"{n['bits']:.3g}") for n in found["next"]],
         ("Numbers that matter most", "slope"): [
             (s["variable"], _entry(s), f"{s['derivative']:+.3g}") for s in found["sensitivity"]
@@ -35,6 +37,7 @@ def reasons_for(
 
 
 def _chance(chance: float) -> str:
+    """A chance of 1.0 may be a rounded one, so it is never called certain."""
     return percentage(chance, certain=False)
 
 
@@ -44,4 +47,5 @@ def _saving(candidate: dict[str, Any]) -> str:
 
 def _entry(entry: dict[str, Any]) -> str:
     row = ", ".join(f"{parent} = {state}" for parent, state in entry["row"].items())
-    return f"= {entry['state']}" + f" | {row}" * bool(row)
+    number = f"= {entry['state']}" if entry["kind"] == "probability" else entry["kind"]
+    return number + f" | {row}" * bool(row)

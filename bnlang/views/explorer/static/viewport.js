@@ -3,7 +3,7 @@
 const MARGIN = 28;
 const LARGEST_FIT = 1.4;
 const LARGEST_SCALE = 4;
-const LEAST_READABLE_SCALE = 0.36;
+const LEAST_READABLE_SCALE = 0.28;
 const LEAST_COMFORTABLE_SCALE = 0.6;
 const LEAST_DRAG = 5;
 
@@ -80,6 +80,8 @@ export class Viewport {
     this.#isFitted = false;
     this.world.style.transform = `translate(${left}px, ${top}px) scale(${scale})`;
     this.stage.classList.toggle("far", this.isFar);
+    // From afar, lines keep their width on the screen. Changing this restyles every card, so it goes in steps.
+    this.world.style.setProperty("--pixel", `${this.isFar ? 2 ** Math.round(-Math.log2(scale)) : 1}px`);
     this.onMove();
   }
 
