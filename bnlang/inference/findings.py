@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -78,10 +77,8 @@ class Findings:
 
     def supposing(self, states: dict[int, int]) -> Findings:
         """The same findings, with these states observed too."""
-        supposed = copy.copy(self)
-        supposed.states = self.states | states
-        supposed.likelihoods = {v: weights for v, weights in self.likelihoods.items() if v not in states}
-        return supposed
+        likelihoods = {variable: weights for variable, weights in self.likelihoods.items() if variable not in states}
+        return Findings(self.states | states, likelihoods, self.forced, self.measured)
 
     def value(self, variable: int, model: Numbered) -> str | list[str] | dict[str, float]:
         """One finding, in the form that a user gives it."""

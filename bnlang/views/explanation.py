@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bnlang.base.errors import listing
 from bnlang.inference.questions.explain import Explanation
 from bnlang.views.columns import aligned
 from bnlang.views.wording import assignments, decimal, one_line
@@ -28,8 +27,6 @@ def explanation_text(explanation: Explanation, top: int) -> str:
         if test["bits"] > 1e-14 or test.get("loss_saved", 0) > 1e-14
     ]
     lines += _section("What to observe next", ["variable", "bits", *["loss saved"] * has_loss], tests, top)
-    if explanation.unranked:
-        lines.append(one_line(f"  Not ranked, being real: {listing(explanation.unranked, 6)}"))
 
     numbers = [
         [number_name(entry), f"{entry['value']:.4g}", f"{entry['derivative']:+.4g}"]

@@ -3,6 +3,7 @@ import shlex
 import numpy as np
 import pytest
 
+import bnlang
 from bnlang import Error, Network
 from bnlang.cli.findings import read_findings, regrouped
 from bnlang.model.distributions.table import Table
@@ -104,3 +105,26 @@ def test_mistakes_are_named(typed, words):
 
 def test_bare_words_after_findings_are_the_commands_own():
     assert regrouped(["--given", "A=1", "model", "B", "--json"]) == ["--given=A=1", "model", "B", "--json"]
+
+
+@pytest.mark.parametrize(
+    "text, value",
+    [
+        ("Traffic=slow,jammed", ["slow", "jammed"]),
+        ("Traffic={slow | jammed}", ["slow", "jammed"]),
+        ("Traffic!=free", ["slow", "jammed"]),
+        ("Traffic != slow,free", ["jammed"]),
+        ("Traffic=slow:0.8, jammed:1/5", {"slow": 0.8, "jammed": 0.2}),
+    ],
+)
+def test_sets_of_states_and_likelihoods(text, value):
+    assert read_findings([text, "Weather=sunny,snow,Late=y"], bnlang.load("commute")) == [
+        ("Traffic", value),
+        ("Weather", ["sunny", "snow"]),
+        ("Late", "true"),
+    ]
+
+
+def test_a_decimal_comma_is_not_taken_for_two_states():
+    with pytest.raises(bnlang.Error, match="a decimal or two states"):
+        read_findings(["Roll=1,5"], bnlang.load("dice"))

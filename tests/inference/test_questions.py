@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from random_networks import flat, possible_findings, random_network
+from scipy import integrate, stats
 
 import bnlang
 from bnlang.inference.planning import reduction
@@ -213,3 +214,32 @@ def test_refusals(ask, message):
     net = bnlang.parse("var H, X[40], Y : bool\nH ~ 0.5\nX, Y | H ~ table { true -> 0.7; false -> 0.2 }")
     with pytest.raises(bnlang.Error, match=message):
         ask(net)
+
+
+def test_questions_with_real_variables():
+    net = bnlang.parse("""
+    var C : bool
+    var X, Y : real
+    C ~ 0.3
+    X | C ~ table { true -> normal(mean: 2, sd: 0.2); false -> normal(mean: 0, sd: 3) }
+    Y ~ normal(mean: X, sd: 1)
+    """)
+
+    def surprise(x):
+        density = 0.3 * stats.norm.pdf(x, 2, 0.2) + 0.7 * stats.norm.pdf(x, 0, 3)
+        return -density * np.log(density)
+
+    nats = integrate.quad(surprise, -30, 30, points=[1, 2, 3])[0]
+    nats -= 0.3 * stats.norm(2, 0.2).entropy() + 0.7 * stats.norm(0, 3).entropy()
+    first, second = bnlang.explain(net, "C").next
+    assert (first["variable"], second["variable"], first["bits"]) == ("X", "Y", approx(nats / np.log(2), abs=1e-4))
+
+    answer, report = bnlang.infer(net, given={"Y": 1.5}), bnlang.explain(net, "C", given={"Y": 1.5})
+    chance = answer["C"]["true"]
+    assert report.findings == [{"variable": "Y", "value": 1.5, "without": approx(0.3)}]
+    assert abs(report.sensitivity[0]["derivative"]) == approx(chance * (1 - chance) / 0.21)
+    for method in ("enumerate", "exact"):
+        best = bnlang.infer(net, given={"Y": 1.5}, most_likely=True, method=method)
+        assert (best.most_likely["p"], best.log_evidence) == approx((max(chance, 1 - chance), answer.log_evidence))
+    with pytest.raises(bnlang.Error, match="X has no states"):
+        bnlang.infer(net, ["C", "X"], joint=True)

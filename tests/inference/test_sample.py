@@ -76,3 +76,15 @@ def test_ctrl_c_leaves_the_old_file_and_no_other(tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier work"
+
+
+@pytest.mark.parametrize(
+    "known",
+    [{}, {"given": {"Weight": 10.5}}, {"given": {"Width": 1.5}, "do": {"Kind": "small"}}, {"do": {"Length": 3}}],
+)
+def test_real_variables(known):
+    net = bnlang.load("petals")
+    rows, answer = bnlang.sample(net, 40_000, seed=1, **known), bnlang.infer(net, list(net.variables), **known)
+    assert_follows(rows, answer)
+    for name, moments in answer.moments.items():
+        assert (rows[name].mean(), rows[name].std()) == approx((moments["mean"], moments["sd"]), abs=moments["sd"] / 40)

@@ -65,6 +65,12 @@ class Solved:
             sds[:, rows] = np.hypot.reduce(np.sqrt(chances) * np.hypot(spreads, gaps - shift), axis=1)
         return means, sds
 
+    def components(self) -> tuple[Floats, Floats]:
+        """[wanted variable, cell]: the means and standard deviations, for a single row."""
+        shape = (len(self.piece.wanted), len(self.logs), 1)
+        means, sds = (np.broadcast_to(values, shape)[..., 0] for values in self._parts[0][1].wanted())
+        return means, sds
+
     def tallied(self, weights: Floats) -> list[Moments]:
         """The moments in `piece.tallies`, given the weight of each [cell, row]."""
         tallies = [moments for _, moments in self.piece.tallies()]

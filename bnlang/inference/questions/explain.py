@@ -11,9 +11,10 @@ from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.inference.engine import engine_of
 from bnlang.inference.findings import Findings, Given
+from bnlang.inference.gaussian.measured import Measured
 from bnlang.inference.methods import DEFAULT_MEMORY, explaining_failure
 from bnlang.inference.planning.plan import Scope
-from bnlang.inference.questions.next_test import next_tests
+from bnlang.inference.questions.next_test import NextTests
 from bnlang.inference.questions.sensitivity import sensitivities
 from bnlang.inference.splitting import exact_beliefs
 from bnlang.model.arrays import Floats
@@ -25,10 +26,7 @@ _WORTH_COMPILING = 20_000
 
 @dataclass(frozen=True)
 class Explanation:
-    """Of P(`target` = `state`), which is `probability`. Each list has the most important first.
-
-    `unranked` names the unobserved real variables, which `next` leaves out.
-    """
+    """Of P(`target` = `state`), which is `probability`. Each list has the most important first."""
 
     target: str
     state: str
@@ -36,7 +34,6 @@ class Explanation:
     findings: list[dict[str, Any]] = field(repr=False)
     next: list[dict[str, Any]] = field(repr=False)
     sensitivity: list[dict[str, Any]] = field(repr=False)
-    unranked: list[str] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `bnlang explain --json` prints."""
@@ -59,7 +56,8 @@ def explain(
     number = model.number[target]
     if number in findings.states:
         raise fault(f"{target} is already known, so there is nothing to explain", hint="withdraw that finding")
-    withdrawable = [name for name in given or {} if name not in network.observed and name not in (do or {})]
+    given, measured = dict(given or {}), findings.measured or Measured(network, {})
+    withdrawable = [name for name in given if name not in network.observed and name not in (do or {})]
     everything = engine.select(())
     is_long = (len(withdrawable) + len(variable.domain)) * len(model.sizes) > _WORTH_COMPILING
 
@@ -68,7 +66,9 @@ def explain(
             engine.standing(everything, known, limit, waits=is_long) if all(len(s) == 1 for s in scopes) else None
         )
         if standing is None:
-            return exact_beliefs(model, known, scopes, limit, patient=False).tables
+            log_evidence, tables = exact_beliefs(model, known, scopes, limit, patient=False)
+            known.whole_log_evidence(log_evidence)  # Refuses measurements that are too far out to weigh.
+            return tables
         ends = np.cumsum([model.sizes[only] for (only,) in scopes], dtype=np.intp)
         values = np.empty(ends.max(initial=0))
         standing.marginals(known, np.array([only for (only,) in scopes], np.intp), values)
@@ -82,13 +82,11 @@ def explain(
         slopes = sensitivities(model, findings, number, chosen, chances, limit)
         moved = []
         for name in withdrawable:
-            others = findings.only([other for other in findings.evidence if other != model.number[name]])
+            others = engine.findings.read({other: value for other, value in given.items() if other != name}, do)
             without = float(posteriors(others, [(number,)])[0][chosen])
-            moved.append({"variable": name, "value": findings.value(model.number[name], model), "without": without})
+            value = findings.value(model.number[name], model) if name in model.number else measured.values[name]
+            moved.append({"variable": name, "value": value, "without": without})
             progress.update(len(moved))
-        candidates = [other for other in everything.asked(findings) if other != number]
-        tests = next_tests(model, findings, number, candidates, list(network.decisions.values()), posteriors)
+        tests = NextTests(network, findings, posteriors).ranked(number)
     moved.sort(key=lambda finding: -abs(finding["without"] - chance))
-    known = {*(given or {}), *(do or {}), *network.observed}
-    unranked = [name for name, other in network.variables.items() if other.domain.is_real and name not in known]
-    return Explanation(target, variable.states[chosen], chance, moved, tests, slopes, unranked)
+    return Explanation(target, variable.states[chosen], chance, moved, tests, slopes)

@@ -19,11 +19,13 @@ from bnlang.base.sizes import parse_size
 from bnlang.data.writing import frame_of, write_rows
 from bnlang.inference.engine import engine_of
 from bnlang.inference.findings import Findings, Given
+from bnlang.inference.gaussian.measured import Measured
 from bnlang.inference.gibbs.settings import DEFAULTS, Settings
 from bnlang.inference.methods import DEFAULT_MEMORY, explaining_failure
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import TooLarge
 from bnlang.inference.sampling.forward import draw_forward, parents_first
+from bnlang.inference.sampling.reals import draw_reals
 from bnlang.inference.tailored import tailor
 from bnlang.model.arrays import Ints
 from bnlang.model.network import Network
@@ -59,7 +61,7 @@ def sample(
     model, findings = engine.model, engine.findings.read(given, do)
     with explaining_failure(model, findings, "auto", limit):
         draw = _draw_above_evidence(model, findings, limit, settings)
-    frames = _frames(model, findings, draw, int(n), seed)
+    frames = _frames(network, findings, draw, int(n), seed)
     if output is None:
         return polars.concat(frames, rechunk=False)
     write_rows(frames, None if output == "-" else output)
@@ -77,23 +79,24 @@ def _draw_above_evidence(model: Numbered, findings: Findings, memory: int, setti
         text = "the exact plan does not fit, so these rows come from Gibbs chains, thinned to be nearly independent"
         warnings.warn(text, Notice, stacklevel=3)
         return lambda count, _: sampler.draws(count)
-    _ = plan.run  # Impossible evidence must fail now, before any file is opened.
+    findings.whole_log_evidence(plan.run.log_total)  # Bad evidence must fail now, before any file is opened.
     return plan.draw
 
 
 def _frames(
-    model: Numbered, findings: Findings, draw: Draw, total: int, seed: int | None
+    network: Network, findings: Findings, draw: Draw, total: int, seed: int | None
 ) -> Iterator[polars.DataFrame]:
     """Each chunk has a generator of its own, so the rows do not depend on the number of threads."""
+    model, measured = network.derived(Numbered), findings.measured or Measured(network, {})
     above = {*findings.relevant(model, []), *findings.forced}
     order = parents_first(model, set(range(len(model.sizes))) - above)
-    stride = int(np.clip(_CELLS_IN_A_CHUNK // max(1, len(model.sizes)), 256, _MOST_ROWS_IN_A_CHUNK))
+    stride = int(np.clip(_CELLS_IN_A_CHUNK // max(1, len(network.variables)), 256, _MOST_ROWS_IN_A_CHUNK))
     seeds = np.random.SeedSequence(seed)
 
     def completed(states: dict[int, Ints], count: int, rng: np.random.Generator) -> polars.DataFrame:
         draw_forward(model, order, states, count, rng)
         columns = {name: np.broadcast_to(states[number], count) for name, number in model.number.items()}
-        return frame_of(model.variables, columns, {})
+        return frame_of(network.variables.values(), columns, draw_reals(measured, columns, count, rng))
 
     ahead: deque[Future[polars.DataFrame]] = deque()
     with ThreadPoolExecutor(cores()) as pool, task("Drawing rows", total) as progress:
