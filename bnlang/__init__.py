@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bnlang.learning.learn import learn as learn
     from bnlang.learning.scoring.evaluate import evaluate as evaluate
     from bnlang.learning.scoring.predict import predict as predict
+    from bnlang.learning.structure.discover import discover as discover
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
     from bnlang.views.explorer.serve import serve as serve
@@ -42,6 +43,7 @@ _MODULE_OF = {
     "Notice": "base.errors",
     "blanket": "inference.questions.structure",
     "check": "views.summary",
+    "discover": "learning.structure.discover",
     "draw": "views.diagram.draw",
     "explain": "inference.questions.explain",
     "independent": "inference.questions.structure",

@@ -54,7 +54,8 @@ def _sheets(name: str) -> list[CalamineSheet]:
                 if sum(member.file_size for member in archive.infolist()) > MOST_FILE_BYTES:
                     raise fault(f"{name} holds more than the limit of {MOST_FILE_BYTES // 10**6} MB", hint="use CSV")
         with CalamineWorkbook.from_path(name) as book:
-            return [book.get_sheet_by_name(s.name) for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            return [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
     except (OSError, CalamineError, zipfile.BadZipFile) as error:
         raise fault(f"cannot read {name} as a spreadsheet: {error}") from None
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 
-from bnlang.base.errors import Notice, listing
+from bnlang.base.errors import Notice, fault, listing
 from bnlang.data.rows import MISSING
 from bnlang.model.variable import BOOL, Domain, number_of
 
@@ -15,6 +15,8 @@ WORDS_FOR_MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 FORMULA = r"^\s*[=+\-@]\s*\S"
 """The start of a cell that a spreadsheet would run. It is written behind an apostrophe."""
 DECIMAL_COMMA = r"^[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?$"
+_WORDS_FOR_TOTAL = ("total", "total:", "totals", "grand total")
+_FEW_ROWS = 5
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
 
@@ -74,13 +76,25 @@ def states_implied(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
     states = [min(forms, key=lambda form: (-forms[form], form)) for forms in variants.values()]
     if variants.keys() & BOOL.states and all(BOOL.find(state) is not None for state in states):
         return BOOL.states
-    merged = sorted(
-        " = ".join(sorted(forms)) for key, forms in variants.items() if isinstance(key, str) and len(forms) > 1
-    )
-    if merged:
-        text = f"in {name}, letter case is ignored ({listing(merged, 3)}); declare its states to keep them apart"
-        warnings.warn(text, Notice, stacklevel=2)
+    _question(name, [forms for key, forms in variants.items() if isinstance(key, str)])
     return tuple(sorted(states, key=natural_order))
+
+
+def _question(name: str, words: list[Counter[str]]) -> None:
+    """Nothing declared checks these states, so look for the usual accidents. `words` has the forms of each."""
+    rows = sum(forms.total() for forms in words)
+    alike = defaultdict(list)
+    for forms in words:
+        text = min(forms)
+        if forms.total() == 1 and rows > _FEW_ROWS and text.casefold() in _WORDS_FOR_TOTAL:
+            hint = "delete that row or, if it is data, declare the variable's states or reword the cell"
+            raise fault(f"{name} is '{text}' in just one row, which looks like a row of totals", hint=hint)
+        alike[unicodedata.normalize("NFKC", text).casefold().rstrip(".,;\0")].append(text)
+    if merged := sorted(" = ".join(sorted(forms)) for forms in words if len(forms) > 1):
+        text = f"in {name}, letter case is ignored ({listing(merged, 3)}); declare its states to keep them apart"
+        warnings.warn(text, Notice, stacklevel=3)
+    if twins := sorted(" and ".join(map(repr, sorted(texts))) for texts in alike.values() if len(texts) > 1):
+        warnings.warn(f"in {name}, {listing(twins, 3)} look alike but count as different states", Notice, stacklevel=3)
 
 
 def natural_order(text: str) -> tuple[float, list[str | tuple[int, str]], str]:

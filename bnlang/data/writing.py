@@ -104,13 +104,15 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     import tempfile
 
     first = next(frames, pl.DataFrame())
+    # Enums wait as text: read back as they are, their nulls can hold indices that the Parquet writer refuses.
+    enums = {name: dtype for name, dtype in first.schema.items() if isinstance(dtype, pl.Enum)}
     with tempfile.TemporaryDirectory(prefix="bnlang-") as folder:
         parts: list[str] = []
         for frame in chain([first], frames):
             parts.append(f"{folder}/{len(parts)}.arrow")
-            frame.write_ipc(parts[-1], compression="lz4")
+            frame.cast(dict.fromkeys(enums, pl.String)).write_ipc(parts[-1], compression="lz4")
         try:
             whole = pl.concat([pl.scan_ipc(part, glob=False) for part in parts], how="vertical_relaxed")
-            whole.sink_parquet(file, row_group_size=block_length(first.width))
+            whole.cast(dict(enums.items())).sink_parquet(file, row_group_size=block_length(first.width))
         except pl.exceptions.PolarsError as error:
             raise OSError(str(error)) from None

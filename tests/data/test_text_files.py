@@ -186,3 +186,10 @@ def test_no_states_to_be_had(saved):
     for name, message in (("X", "its column is blank"), ("H", "it has no column")):
         with pytest.raises(Error, match=message):
             data.distinct_states([name])
+
+
+def test_accidental_states_are_questioned(saved):
+    with pytest.warns(Notice, match=r"'red' and 'red\.' look alike"):
+        open_data(saved("X\nred\nred."), variables(X=OPEN)).distinct_states(["X"])
+    with pytest.raises(Error, match="a row of totals"):
+        open_data(saved("X\n" + "red\n" * 9 + "Total"), variables(X=OPEN)).distinct_states(["X"])

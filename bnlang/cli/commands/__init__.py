@@ -16,6 +16,7 @@ COMMANDS = {
     "learn": "fill in a model's numbers from data",
     "predict": "score rows of data",
     "evaluate": "measure how well a model predicts a column",
+    "discover": "find a model's variables, links and numbers from data alone",
     "intervals": "show credible intervals for learned probabilities",
     "serve": "explore a model in the browser",
     "plot": "plot densities, decision regions, priors or noisy-OR weights",
