@@ -7,7 +7,7 @@ import numpy as np
 from bnlang.base.compiling import entry_point
 from bnlang.base.errors import fault
 from bnlang.base.progress import task
-from bnlang.data.rows import MISSING, Rows, state_type
+from bnlang.data.rows import MISSING, Rows, States, state_type
 from bnlang.inference.findings import Findings
 from bnlang.inference.gibbs.blocking import Blocking
 from bnlang.inference.gibbs.field import Field
@@ -61,7 +61,7 @@ def complete(
     return dataclasses.replace(rows, states=states), chains
 
 
-def _starting_states(reduced: Reduced, field: Field, rows: Rows, seen: Ints, rng: np.random.Generator) -> Ints:
+def _starting_states(reduced: Reduced, field: Field, rows: Rows, seen: States, rng: np.random.Generator) -> Ints:
     states = np.where(seen == MISSING, rng.integers(field.sizes, size=seen.shape), seen)
     gates_allow_all = all(g.leak.all() and all(e[:, 0].all() for e in g.effects.values()) for g in field.gates)
     if not (gates_allow_all and all(np.isfinite(table.logs).all() for table in field.tables)):

@@ -80,7 +80,7 @@ def explain(
         chosen = usual if state is None else variable.state_index(state)
         chance = float(chances[chosen])
         slopes = sensitivities(model, findings, number, chosen, chances, limit)
-        moved = []
+        moved: list[dict[str, Any]] = []
         for name in withdrawable:
             others = engine.findings.read({other: value for other, value in given.items() if other != name}, do)
             without = float(posteriors(others, [(number,)])[0][chosen])

@@ -60,7 +60,7 @@ def sensitivities(
     for written, within, whole in zip(spelt.written, gradients(weights), gradients(np.ones(len(chances))), strict=True):
         free = np.zeros(written.factor.values.shape)
         at = (findings.states.get(variable, slice(None)) for variable in written.factor.scope)
-        free[(*at, ...)].flat = scale * (within - whole)
+        free[(*at, ...)].flat[:] = scale * (within - whole)
         found += _entries(model, written, _with_rest_scaled(written.factor.values, free))
     return sorted(found, key=lambda entry: -abs(entry["derivative"]))
 
