@@ -14,7 +14,7 @@ from bnlang.model.arrays import Floats, Ints, logs_of
 SAFE_REACH = 1000
 LN2 = math.log(2)
 
-_PRODUCTS_AT_ONCE = 1 << 18
+_PRODUCTS_AT_ONCE = 1 << 16
 
 
 class Scaled:
@@ -99,8 +99,10 @@ def matrix_product(left: Scaled, right: Scaled, maximise: bool = False) -> Scale
 
 
 def _general_product(left: Floats, right: Floats, add: np.ufunc, times: np.ufunc) -> Floats:
+    if left.shape[1] > right.shape[2]:  # NumPy is quick only along a long, contiguous last axis.
+        return _general_product(right.swapaxes(1, 2), left.swapaxes(1, 2), add, times).swapaxes(1, 2)
     stride = max(1, _PRODUCTS_AT_ONCE // (left.shape[0] * left.shape[1] * right.shape[2]))
-    left, right = np.moveaxis(left, 2, 0)[..., None], np.moveaxis(right, 1, 0)[:, :, None]
+    left, right = np.moveaxis(left, 2, 0)[..., None], np.ascontiguousarray(np.moveaxis(right, 1, 0))[:, :, None]
     result: Floats = add.reduce(times(left[:stride], right[:stride]))
     for start in range(stride, len(left), stride):
         add(result, add.reduce(times(left[start : start + stride], right[start : start + stride])), out=result)
