@@ -11,7 +11,7 @@ from bnlang.base.errors import Error
 from bnlang.inference.answer import Answer
 from bnlang.model.network import Network
 from bnlang.views.table import heading
-from bnlang.views.wording import assignments, decimal, is_certain, mean_and_sd, one_line, with_error
+from bnlang.views.wording import assignments, decimal, is_certain, mean_and_sd, one_line, risk, with_error
 
 if TYPE_CHECKING:
     import polars
@@ -46,11 +46,11 @@ def answer_frame(answer: Answer) -> polars.DataFrame:
     import polars
 
     parts = answer.to_dict()
-    posteriors, errors = parts.get("posteriors", {}), parts.get("errors", {})
-    if "most_likely" in parts:
-        posteriors = {
-            name: {state: parts["most_likely"]["p"]} for name, state in parts["most_likely"]["states"].items()
-        }
+    if "joint" in parts or "most_likely" in parts:
+        combinations = parts.get("joint") or [parts["most_likely"]]
+        column = f"P({', '.join(combinations[0]['states'])})"
+        return polars.DataFrame([row["states"] | {column: row["p"]} for row in combinations])
+    posteriors, errors = parts["posteriors"], parts.get("errors", {})
     rows = [
         {"variable": name, "state": state, "probability": chance, "error": errors.get(name, {}).get(state)}
         for name, chances in posteriors.items()
@@ -63,7 +63,8 @@ def answer_frame(answer: Answer) -> polars.DataFrame:
 
 
 def _reals(parts: dict[str, Any]) -> dict[str, dict[str, float]]:
-    return {name: moments for name, moments in parts.get("moments", {}).items() if name not in parts["posteriors"]}
+    discrete = parts.get("posteriors", {})
+    return {name: moments for name, moments in parts.get("moments", {}).items() if name not in discrete}
 
 
 def _blocks(parts: dict[str, Any]) -> Iterator[str]:
@@ -73,7 +74,7 @@ def _blocks(parts: dict[str, Any]) -> Iterator[str]:
         chances = {assignments(row["states"], len(row["states"])): row["p"] for row in joint}
         yield _block("Joint", _bars(chances, is_certain(chances)))
     for name, choice in parts.get("decisions", {}).items():
-        risks = [_note(f"{action}: expected loss {risk:.4g}") for action, risk in choice["risks"].items()]
+        risks = [_note(f"{action}: expected loss {risk(loss)}") for action, loss in choice["risks"].items()]
         yield _block(f"{name}: choose {choice['best']}", "".join(risks[:_MOST_ROWS]))
     for name, chances in parts.get("posteriors", {}).items():
         moments = parts.get("moments", {}).get(name)

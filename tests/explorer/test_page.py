@@ -143,12 +143,22 @@ def test_a_measurement_moves_the_best_decision(explore, tmp_path):
     field.fill("1")
     field.press("Enter")
     shows(page, "On", "71.1%", "28.9%")  # The odds are e^2 / 3.
-    expect(page.locator("#decisions dd")).to_have_text("yes (expected loss 0.2888)")
+    expect(page.locator("#decisions dd")).to_have_text("yes (expected loss 0.28877)")
     field.fill("tall")
     field.press("Enter")
     expect(page.locator("#refusal")).to_contain_text("tall")
     page.get_by_text("Clear all").click()
     expect(field).to_have_value("")
+
+
+def test_one_of_many_states_is_typed(explore, tmp_path):
+    model = tmp_path / "days.bn"
+    model.write_text("var Day : 1..100\nvar Late : bool\nDay ~ uniform\nLate = Day > 75\n")
+    page = explore(model)
+    shows(page, "Late", "25.0%", "75.0%")
+    page.get_by_label("Value of Day").fill("80")
+    page.keyboard.press("Enter")
+    shows(page, "Late", "100%", "0%")
 
 
 def test_a_thousand_variables_can_be_searched_and_clicked(explore, tmp_path):
@@ -157,6 +167,8 @@ def test_a_thousand_variables_can_be_searched_and_clicked(explore, tmp_path):
     model.write_text(f"var {', '.join(f'N{n}' for n in range(1000))} : bool\nN0 ~ 0.5\n" + "".join(links))
     page = explore(model)
     expect(page.locator("#overview-hint")).to_be_visible()
+    page.locator("#stage").click()
+    expect(page.locator(".card.selected .row").first).to_be_visible()
     page.get_by_label("Find a variable").fill("n999")
     page.keyboard.press("Enter")
     row(page, "N999", "true").click()

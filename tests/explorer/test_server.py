@@ -104,7 +104,7 @@ def test_the_command_reads_back_any_name_and_state(rain, capsys, name, state):
     assert answer["posteriors"] == {"Wet": pytest.approx({"true": 0.9, "false": 0.1})}
 
 
-def test_a_sampled_answer_is_marked_and_its_command_repeats_it(client, monkeypatch, capsys):
+def test_a_sampled_answer_is_repeated_by_its_command(client, monkeypatch, capsys):
     monkeypatch.setattr(engine, "infer", lambda network, **asked: bnlang.infer(network, **asked | {"method": "gibbs"}))
     reply = client.post("/api/answer", json={"given": {"Wet": "true"}}).json
     again = printed_by(reply["command"] + " --method gibbs", capsys)

@@ -61,6 +61,15 @@ def test_a_frame_has_errors_and_moments_where_they_apply():
     assert (length["state"], length["mean"], length["sd"]) == (None, pytest.approx(4.95), pytest.approx(0.6825**0.5))
 
 
+def test_combinations_show_and_have_a_column_for_each_variable():
+    network = bnlang.parse("var A, B : bool\nA ~ 0.25\nB ~ 0.875")
+    joint, best = (bnlang.infer(network, ["A", "B"], **{kind: True}) for kind in ("joint", "most_likely"))
+    assert joint.to_frame()["P(A, B)"].to_list() == pytest.approx([7 / 32, 1 / 32, 21 / 32, 3 / 32])
+    assert best.to_frame().to_dicts() == [{"A": "false", "B": "true", "P(A, B)": pytest.approx(21 / 32)}]
+    assert "A = true, B = false" in texts_of(joint._repr_html_())
+    assert "A = false, B = true" in texts_of(best._repr_html_())
+
+
 def test_a_query_imports_no_view():
     script = "import sys, bnlang; bnlang.infer(bnlang.load('asia')); assert 'bnlang.views' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

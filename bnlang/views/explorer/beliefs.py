@@ -15,7 +15,7 @@ from bnlang.views.explorer.command import infer_command
 from bnlang.views.explorer.engine import Assignments
 from bnlang.views.explorer.watch import Revision
 from bnlang.views.table import heading
-from bnlang.views.wording import is_certain, mean_and_sd, percentage
+from bnlang.views.wording import is_certain, mean_and_sd, percentage, risk
 
 _MOST_COLUMNS = 50
 
@@ -58,7 +58,7 @@ def _belief(card: Card, finding: Belief, answer: Answer, parts: dict[str, Any]) 
     moments = parts.get("moments", {}).get(card.name)
     note = {"note": mean_and_sd(moments)} if moments and not finding else {}
     if card.kind == "real":
-        return note
+        return note or {"note": "" if finding["role"] == "fixed" else "empty it to withdraw"}
     domain = answer.network.variables[card.name].domain
     chances = parts["posteriors"].get(card.name) or {s: float(s == finding["value"]) for s in domain.states}
     if card.kind == "histogram":
@@ -88,15 +88,15 @@ def _histogram(chances: Mapping[str, float], domain: Domain) -> Belief:
 
 def _losses(card: Card, choice: dict[str, Any]) -> Belief:
     """Bars start at 0 or, where gains are written as negative losses, at the least loss."""
-    risks = [choice["risks"][action] for action in card.rows]
-    least, most = min([0, *risks]), max(risks, default=0)
+    losses = [choice["risks"][action] for action in card.rows]
+    least, most = min([0, *losses]), max(losses, default=0)
     return {
-        "bars": [(risk - least) / ((most - least) or 1) for risk in risks],
-        "labels": [f"{risk:.4g}" for risk in risks],
+        "bars": [(loss - least) / ((most - least) or 1) for loss in losses],
+        "labels": [risk(loss) for loss in losses],
         "value": choice["best"],
-        "note": "expected loss" if risks else _best(choice),
+        "note": "expected loss" if losses else _best(choice),
     }
 
 
 def _best(choice: dict[str, Any]) -> str:
-    return f"{choice['best']} (expected loss {choice['risks'][choice['best']]:.4g})"
+    return f"{choice['best']} (expected loss {risk(choice['risks'][choice['best']])})"

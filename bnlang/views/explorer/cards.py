@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from bnlang.base.errors import display_width
+from bnlang.base.errors import display_width, listing
 from bnlang.model.decision import Decision
-from bnlang.model.network import Network
+from bnlang.model.network import Network, Node
 from bnlang.model.variable import Variable
 from bnlang.views.diagram.scene import gate, is_determined
 
@@ -22,7 +22,7 @@ Kind = Literal["states", "histogram", "real", "decision"]
 
 
 class Card(NamedTuple):
-    """A "histogram" has too many states for a row each. `gate` says how the parents act, if not by a plain table."""
+    """A "histogram" has too many states for a row each. `gate` names a distribution that is out of the usual."""
 
     name: str
     kind: Kind
@@ -66,9 +66,15 @@ def _variable_card(network: Network, variable: Variable) -> Card:
         domain.states[:_MOST_SUGGESTED_STATES],
         node.parents,
         variable.description,
-        gate="determined" if is_determined(node) else gate(node),
+        gate=_gate(node),
         has_note=kind != "states" or domain.numbers is not None,
     )
+
+
+def _gate(node: Node) -> str:
+    if partners := [name for name in node.group if name != node.name]:
+        return f"jointly with {listing(partners, 3)}"
+    return "determined" if is_determined(node) else gate(node)
 
 
 def _decision_card(decision: Decision) -> Card:

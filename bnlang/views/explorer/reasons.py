@@ -5,7 +5,7 @@ from typing import Any
 from bnlang.inference.questions.explain import explain
 from bnlang.model.network import Network
 from bnlang.views.explorer.engine import Assignments, unqueried
-from bnlang.views.wording import finding, percentage
+from bnlang.views.wording import finding, percentage, risk
 
 _MOST_LINES = 6
 
@@ -22,7 +22,7 @@ def reasons_for(
         ],
         ("Best to observe next", "bits"): [(n["variable"], _saving(n), f"{n['bits']:.3g}") for n in found["next"]],
         ("Numbers that matter most", "slope"): [
-            (s["variable"], _entry(s), f"{s['derivative']:+.3g}") for s in found["sensitivity"]
+            (s["variable"], _entry(s), f"{s['derivative']:+.3g}") for s in _one_a_row(found["sensitivity"])
         ],
     }
     return {
@@ -36,13 +36,23 @@ def reasons_for(
     }
 
 
+def _one_a_row(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A row's numbers move against each other, so its steepest speaks for the rest."""
+    steepest: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for entry in entries:
+        steepest.setdefault((entry["variable"], entry["kind"], *entry["row"].items()), entry)
+        if len(steepest) == _MOST_LINES:
+            break
+    return list(steepest.values())
+
+
 def _chance(chance: float) -> str:
     """A chance of 1.0 may be a rounded one, so it is never called certain."""
     return percentage(chance, certain=False)
 
 
 def _saving(candidate: dict[str, Any]) -> str:
-    return f"saves a loss of {candidate['loss_saved']:.3g}" if candidate.get("loss_saved") else ""
+    return f"saves a loss of {risk(candidate['loss_saved'])}" if candidate.get("loss_saved") else ""
 
 
 def _entry(entry: dict[str, Any]) -> str:

@@ -24,13 +24,12 @@ def serve(model: PathLike, port: int | None = None, browser: bool = True) -> Non
     from bnlang.views.explorer.app import server_for
 
     with _listening(port) as listener, server_for(WatchedModel(model), listener) as server:
-        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        address = "http://{}:{}/".format(*listener.getsockname())
         print(f"Exploring at {address} (Ctrl-C stops)", flush=True)
         if browser:
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            server.serve_forever()
+        server.serve_forever()
 
 
 def _listening(port: int | None) -> socket.socket:

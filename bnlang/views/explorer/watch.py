@@ -56,11 +56,11 @@ class WatchedModel:
             time.sleep(_TIME_TO_FINISH_SAVING)
             if stamp != self._current_stamp():
                 return
-            self._stamp = stamp
             try:
                 self.revision, self.mistake = Revision(self._path), None
             except Error as error:
                 self.mistake = str(error)
+            self._stamp = stamp
 
     def _current_stamp(self) -> tuple[int, ...]:
         try:

@@ -29,6 +29,10 @@ export class Card {
     Object.assign(this.element.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
   }
 
+  get middle() {
+    return [this.box.x + this.box.width / 2, this.box.y + this.box.height / 2];
+  }
+
   /** What the keyboard can reach, from the top down. */
   get controls() {
     return [...this.element.querySelectorAll("button, input")];
@@ -81,18 +85,22 @@ export class Card {
 
   #buildBody() {
     const body = element("div", { className: "body" });
-    if (this.kind === "histogram") this.#histogram = body.appendChild(element("div", { className: "histogram" }));
+    if (this.kind === "histogram") this.#histogram = body.appendChild(element("div", { className: "columns" }));
     else this.#rows = this.states.map((state) => this.#buildRow(state));
     body.append(...this.#rows.map(({ row }) => row));
     if (this.has_note) body.append(this.#note);
     if (this.kind === "histogram" || this.kind === "real") body.append(...this.#buildField());
-    if (this.gate) body.append(element("p", { className: "note" }, this.gate));
+    if (this.gate) body.append(element("p", { className: "note", title: this.gate }, this.gate));
     return body;
   }
 
   #buildRow(state) {
     const [bar, figure] = [element("span", { className: "bar" }), element("span", { className: "figure" })];
-    const cells = [element("span", { className: "state" }, state), element("span", { className: "track" }, bar), figure];
+    const cells = [
+      element("span", { className: "state" }, state),
+      element("span", { className: "track" }, bar),
+      figure,
+    ];
     const onclick = () => this.actions.choose(this, state);
     const row =
       this.kind === "decision"

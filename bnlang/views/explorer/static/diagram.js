@@ -17,10 +17,12 @@ export class Diagram {
   constructor(actions) {
     this.actions = actions;
     this.viewport = new Viewport(byId("stage"), byId("world"), () => this.#paint());
+    byId("stage").addEventListener("click", (event) => this.#approach(event));
   }
 
   /** Replace everything with a new revision, keeping the view and the selection. */
   draw({ revision, cards, links, bounds }) {
+    const hadFocus = byId("world").contains(document.activeElement);
     this.revision = revision;
     this.cards = cards.map((outline) => this.#buildCard(outline));
     this.#links = new Links(links, this.cards);
@@ -28,6 +30,7 @@ export class Diagram {
     for (const card of this.cards) byId("world").append(card.element);
     this.viewport.frame(bounds);
     this.select(this.find(this.selected?.name));
+    if (hadFocus) this.selected?.focus();
   }
 
   show(beliefs) {
@@ -38,6 +41,16 @@ export class Diagram {
 
   find(name) {
     return this.cards.find((card) => card.name === name) ?? null;
+  }
+
+  /** The card at the least finite distance, by some measure. */
+  nearest(distanceOf) {
+    let [nearest, least] = [null, Infinity];
+    for (const card of this.cards) {
+      const distance = distanceOf(card);
+      if (distance < least) [nearest, least] = [card, distance];
+    }
+    return nearest;
   }
 
   select(card) {
@@ -60,10 +73,17 @@ export class Diagram {
     const select = () => card === this.selected || this.select(card);
     card.element.addEventListener("focusin", ({ target }) => {
       select();
-      if (target.matches("button:focus-visible")) this.viewport.reveal(card.box);
+      if (target.matches("button:focus-visible") && !this.viewport.shows(card.box, 0)) this.viewport.reveal(card.box);
     });
-    card.element.addEventListener("click", () => (this.viewport.isFar ? this.goTo(card) : select()));
+    card.element.addEventListener("click", select);
     return card;
+  }
+
+  /** From afar a card may be too small to hit, so a click goes to the nearest. */
+  #approach(event) {
+    if (!this.viewport.isFar || this.viewport.isDragging) return;
+    const [x, y] = this.viewport.pointOf(event);
+    this.goTo(this.nearest(({ middle }) => Math.hypot(middle[0] - x, middle[1] - y)));
   }
 
   #paint() {

@@ -3,14 +3,16 @@
 import { byId, element, linkButton } from "./dom.js";
 import { latestOnly, request } from "./server.js";
 
-/** Returns a function that brings the explanation up to date. It has its own requests, so no click waits for it. */
+/** Returns a function that updates the explanation. It takes the answer's promise, and lets the answer go first. */
 export function setUpExplanation(question, diagram) {
   const [section, states] = [byId("explanation"), byId("target-state")];
+  let answered;
   byId("explain").onclick = () => question.explain(diagram.selected.name);
   byId("stop-explaining").onclick = () => question.explain(null);
   states.onchange = () => question.explain(question.target, states.value);
 
-  function ask() {
+  async function ask() {
+    await answered;
     const { target, targetState: state } = question;
     if (target === null) return {};
     return request("explanation", { parameters: state === null ? { target } : { target, state }, question });
@@ -19,10 +21,11 @@ export function setUpExplanation(question, diagram) {
   function show({ state, probability = "", tables = [], error }) {
     const names = new Set([...(diagram.find(question.target)?.states ?? []), ...(state === undefined ? [] : [state])]);
     states.replaceChildren(...[...names].map((name) => new Option(name, name)));
-    states.value = state ?? question.targetState;
+    question.targetState = state ?? question.targetState; // Left open, it would change as the likeliest state does.
+    states.value = question.targetState ?? states.options[0]?.value;
     byId("target").textContent = question.target;
     byId("target-chance").textContent = probability;
-    byId("reasons").replaceChildren(...(error ? [element("p", { className: "quiet" }, error)] : tables.map(table)));
+    byId("reasons").replaceChildren(...(error ? [element("p", { className: "quiet wrapped" }, error)] : tables.map(table)));
   }
 
   function table({ caption, unit, lines }) {
@@ -34,7 +37,8 @@ export function setUpExplanation(question, diagram) {
   }
 
   const update = latestOnly(section, ask, show);
-  return () => {
+  return (promise) => {
+    answered = promise;
     section.hidden = question.target === null;
     if (byId("target").textContent !== (question.target ?? "")) show({});
     update();

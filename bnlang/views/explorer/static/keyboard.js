@@ -4,6 +4,7 @@ import { byId } from "./dom.js";
 
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PAN_STEP = 120;
+const SAME_LAYER = 10;
 
 /** `shortcuts` maps a key to what it does anywhere but in a field. */
 export function listenToKeys(diagram, shortcuts) {
@@ -25,19 +26,12 @@ function move(diagram, { target, shiftKey }, [across, down]) {
   diagram.viewport.reveal(card.box);
   const control = down && card.controls[card.controls.indexOf(target) + down];
   if (control) control.focus({ preventScroll: true });
-  else diagram.goTo(neighbour(card, diagram.cards, across, down));
+  else diagram.goTo(diagram.nearest((other) => distanceAhead(card, other, across, down)));
 }
 
-/** The nearest card in a direction, where straying to the side counts double. */
-function neighbour(card, cards, across, down) {
-  const middle = ({ box }) => [box.x + box.width / 2, box.y + box.height / 2];
-  const [x, y] = middle(card);
-  let [nearest, least] = [null, Infinity];
-  for (const other of cards) {
-    const [otherX, otherY] = middle(other);
-    const ahead = (otherX - x) * across + (otherY - y) * down;
-    const distance = ahead + 2 * Math.abs((otherX - x) * down + (otherY - y) * across);
-    if (ahead > 10 && distance < least) [nearest, least] = [other, distance];
-  }
-  return nearest;
+/** How far one card is from another in a direction, where straying to the side counts double. */
+function distanceAhead(from, to, across, down) {
+  const [x, y] = [to.middle[0] - from.middle[0], to.middle[1] - from.middle[1]];
+  const ahead = x * across + y * down;
+  return ahead > SAME_LAYER ? ahead + 2 * Math.abs(x * down + y * across) : Infinity;
 }

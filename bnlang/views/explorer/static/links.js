@@ -9,14 +9,19 @@ export class Links {
   #links;
 
   constructor(routes, cards) {
-    this.#links = routes.map((route) => ({ parent: cards[route.parent], child: cards[route.child], group: draw(route) }));
+    this.#links = routes.map((route) => ({
+      parent: cards[route.parent],
+      child: cards[route.child],
+      group: draw(route),
+    }));
     this.element = shape("svg", { class: "links", "aria-hidden": true, width: 1, height: 1 });
     this.element.classList.toggle("crowded", routes.length > MOST_DARK_LINKS);
     for (const { group } of this.#links) this.element.append(group);
   }
 
   highlight(card) {
-    for (const { parent, child, group } of this.#links) group.classList.toggle("touched", parent === card || child === card);
+    for (const { parent, child, group } of this.#links)
+      group.classList.toggle("touched", parent === card || child === card);
   }
 
   /** An intervention cuts a variable off from its causes. */

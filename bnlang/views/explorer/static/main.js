@@ -36,8 +36,7 @@ function enter(card, text) {
 
 function ask() {
   showFindings(question, diagram);
-  byId("explanation").ariaBusy = "true";
-  updateAnswer();
+  updateExplanation(updateAnswer());
 }
 
 function showAnswer(reply) {
@@ -45,7 +44,6 @@ function showAnswer(reply) {
   diagram.show(reply.beliefs ?? []);
   showSummary(reply);
   showAlert("refusal", reply.error);
-  updateExplanation();
 }
 
 async function redraw() {

@@ -32,7 +32,9 @@ export class Question {
 
   toJSON() {
     const withRole = (wanted) =>
-      Object.fromEntries([...this.findings].flatMap(([name, { role, value }]) => (role === wanted ? [[name, value]] : [])));
+      Object.fromEntries(
+        [...this.findings].flatMap(([name, { role, value }]) => (role === wanted ? [[name, value]] : [])),
+      );
     return { given: withRole("given"), do: withRole("do") };
   }
 

@@ -14,6 +14,7 @@ export async function showSelection(card, diagram) {
   byId("description").textContent = card.description;
   byId("place").textContent = definition.place;
   byId("definition").textContent = definition.text ?? definition.error;
+  byId("definition").classList.toggle("wrapped", !definition.text?.includes("\n"));
   fillList(byId("relatives"), relatives(card, diagram));
 }
 

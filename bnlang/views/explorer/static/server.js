@@ -15,22 +15,26 @@ export async function request(path, { parameters = {}, question } = {}) {
 /**
  * A function that calls `ask` and hands the reply to `show`, with `region` marked busy in between.
  * One request runs at a time, and a reply is dropped if the function was called again meanwhile.
+ * Its promise is kept once the last reply is shown.
  */
 export function latestOnly(region, ask, show) {
   let calls = 0;
-  let running = false;
-  return async () => {
-    calls += 1;
-    if (running) return;
-    running = true;
+  let running = null;
+
+  async function run() {
     region.ariaBusy = "true";
     let reply, asked;
     do {
       asked = calls;
       reply = await ask();
     } while (asked !== calls);
-    running = false;
+    running = null;
     region.ariaBusy = "false";
     show(reply);
+  }
+
+  return () => {
+    calls += 1;
+    return (running ??= run());
   };
 }

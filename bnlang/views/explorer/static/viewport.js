@@ -1,6 +1,6 @@
 // Pan and zoom. A point of the diagram at (x, y) is on the stage at (x * scale + left, y * scale + top).
 
-const MARGIN = 28;
+const MARGINS = { width: 48, height: 96 };
 const LARGEST_FIT = 1.4;
 const LARGEST_SCALE = 4;
 const LEAST_READABLE_SCALE = 0.28;
@@ -31,6 +31,10 @@ export class Viewport {
     return this.scale < LEAST_READABLE_SCALE;
   }
 
+  get isDragging() {
+    return this.stage.classList.contains("dragging");
+  }
+
   frame(bounds) {
     this.#bounds = bounds;
     if (this.#isFitted) this.fit();
@@ -56,7 +60,7 @@ export class Viewport {
   /** Bring a box into view, large enough to read. */
   reveal(box) {
     if (this.scale < LEAST_COMFORTABLE_SCALE) this.#centre(box, 1);
-    else if (!this.shows(box, -Math.max(box.width, box.height) * this.scale / 2)) this.#centre(box, this.scale);
+    else if (!this.shows(box, (-Math.max(box.width, box.height) * this.scale) / 2)) this.#centre(box, this.scale);
   }
 
   /** Whether the middle of a box is on the stage, or within `slack` pixels of it. */
@@ -66,8 +70,13 @@ export class Viewport {
     return x > -slack && y > -slack && x < this.#size.width + slack && y < this.#size.height + slack;
   }
 
+  /** The point of the diagram that is under the pointer. */
+  pointOf({ clientX, clientY }) {
+    return [(clientX - this.#size.x - this.left) / this.scale, (clientY - this.#size.y - this.top) / this.scale];
+  }
+
   #fittingScale() {
-    const ratio = (side) => Math.max(this.#size[side] - 2 * MARGIN, 1) / this.#bounds[side];
+    const ratio = (side) => Math.max(this.#size[side] - MARGINS[side], 1) / this.#bounds[side];
     return Math.min(ratio("width"), ratio("height"), LARGEST_FIT);
   }
 
@@ -98,14 +107,14 @@ export class Viewport {
     const drag = new AbortController();
     const follow = (event) => {
       const [across, down] = [event.clientX - start.clientX, event.clientY - start.clientY];
-      if (!event.isPrimary || (Math.hypot(across, down) < LEAST_DRAG && !this.stage.matches(".dragging"))) return;
+      if (!event.isPrimary || (Math.hypot(across, down) < LEAST_DRAG && !this.isDragging)) return;
       this.stage.setPointerCapture(event.pointerId); // The click that ends a drag then reaches no state.
       this.stage.classList.add("dragging");
       this.#move(this.scale, left + across, top + down);
     };
     const finish = () => {
       drag.abort();
-      this.stage.classList.remove("dragging");
+      setTimeout(() => this.stage.classList.remove("dragging")); // After the click that ends the drag.
     };
     addEventListener("pointermove", follow, { signal: drag.signal });
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, finish, { signal: drag.signal });
