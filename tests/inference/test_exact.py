@@ -1,5 +1,6 @@
 """Exact answers, against closed forms and against enumeration."""
 
+import contextlib
 import itertools
 import math
 import pickle
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import random_networks
 from pytest import approx
 from random_networks import flat, possible_findings, random_network
 
@@ -211,3 +213,26 @@ def test_threads_share_a_network():
 def test_a_first_query_imports_no_compiler():
     script = "import bnlang, sys; bnlang.infer(bnlang.load('coffee')); print({'numba', 'networkx'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_numbers_of_every_magnitude_keep_their_digits(seed, monkeypatch):
+    def extreme_rows(rng, shape, zeros):
+        rows = 10.0 ** -rng.choice([0, 1, 20, 120, 300], shape) * (rng.random(shape) > zeros)
+        rows[..., 0] += rows.sum(-1) == 0
+        return rows / rows.sum(-1, keepdims=True)
+
+    monkeypatch.setattr(random_networks, "random_rows", extreme_rows)
+    monkeypatch.setattr(reduction, "_SMALL_LINK", seed % 2 * 1000)
+    net = random_network(seed, count=11, zeros=0.05, kinds=("table", "table", "table", "function"))
+    rng = np.random.default_rng(seed)
+    for _ in range(8):
+        given = {name: str(rng.choice(v.states)) for name, v in net.variables.items() if rng.random() < 0.4}
+        answers = []
+        for candidate, method in ((net, "enumerate"), (net, "exact"), (pickle.loads(pickle.dumps(net)), "exact")):
+            with contextlib.suppress(bnlang.Error):
+                answers.append(bnlang.infer(candidate, given=given, method=method))
+        assert len(answers) in (0, 3)
+        for answer in answers[1:]:
+            assert flat(answer) == approx(flat(answers[0]), rel=1e-9, abs=1e-305)
+            assert answer.log_evidence == approx(answers[0].log_evidence, abs=1e-9)
