@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from bnlang.base.kernel_cache import KernelCache
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
@@ -47,5 +49,5 @@ def _internal(function: _Function, **options: bool) -> _Function:
 def _compiled(function: _Function, **options: bool) -> _Function:
     compiled = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # Where no folder is writable, each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(_Function, compiled)

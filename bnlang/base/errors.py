@@ -8,6 +8,8 @@ from bnlang.base.source import Span
 
 MOST_PROBLEMS_SHOWN = 50
 _EXCERPT_REACH = 80
+_MOST_COMPARED = 1000
+_LONGEST_MESSAGE = 4000
 
 
 class Problem(NamedTuple):
@@ -16,11 +18,11 @@ class Problem(NamedTuple):
     hint: str | None = None
 
     def __str__(self) -> str:
-        lines = [f"{self.span}: error: {self.message}" if self.span else self.message]
+        lines = [f"{self.span}: error: {_abridged(self.message)}" if self.span else _abridged(self.message)]
         if self.span:
             lines += _excerpt(self.span)
         if self.hint:
-            lines.append(f"  hint: {self.hint}")
+            lines.append(f"  hint: {_abridged(self.hint)}")
         return printable("\n".join(lines))
 
 
@@ -58,8 +60,19 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     import difflib
 
     by_folded = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=0.6)
+    word = word.casefold()[:200]
+    close = difflib.get_close_matches(word, _shortlist(word, list(by_folded)), n=1, cutoff=0.6)
     return by_folded[close[0]] if close else None
+
+
+def _shortlist(word: str, choices: list[str]) -> list[str]:
+    """Comparing is slow, so of very many choices, only those that start or end most like the word."""
+    for length in range(1, len(word) + 1):
+        if len(choices) <= _MOST_COMPARED:
+            break
+        start, end = word[:length], word[-length:]
+        choices = [choice for choice in choices if choice.startswith(start) or choice.endswith(end)] or choices
+    return choices[:_MOST_COMPARED]
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
@@ -78,6 +91,12 @@ def printable(text: str) -> str:
 
 
 _CONTROL_CHARACTERS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != 10} | {9: " "}
+
+
+def _abridged(message: str) -> str:
+    """A message quotes names, which can be of any length."""
+    half = _LONGEST_MESSAGE // 2
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}...{message[-half:]}"
 
 
 def _excerpt(span: Span) -> list[str]:

@@ -5,6 +5,8 @@ import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +16,7 @@ from bnlang.base.source import Source, Span
 
 PathLike = str | os.PathLike[str]
 
+_MEGABYTE = 10**6
 _drafts: set[Path] = set()
 
 
@@ -38,12 +41,13 @@ def read_bytes(path: PathLike) -> bytes:
 
     try:
         with gzip.open(path) if _is_gzipped(path) else open(path, "rb") as file:
-            content = file.read(MOST_FILE_BYTES + 1)
+            # One read would set aside room for the whole limit, however small the file.
+            pieces = list(islice(iter(partial(file.read, _MEGABYTE), b""), MOST_FILE_BYTES // _MEGABYTE + 1))
     except (OSError, EOFError, zlib.error) as error:
         raise fault(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-    if len(content) > MOST_FILE_BYTES:
-        raise fault(f"{path} holds more than the limit of {MOST_FILE_BYTES // 10**6} MB")
-    return content
+    if sum(map(len, pieces)) > MOST_FILE_BYTES:
+        raise fault(f"{path} holds more than the limit of {MOST_FILE_BYTES // _MEGABYTE} MB")
+    return b"".join(pieces)
 
 
 def source_of(text: str, path: str) -> Source:

@@ -12,7 +12,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from bnlang.base.errors import Notice, fault, listing
-from bnlang.base.limits import MOST_FILE_BYTES
+from bnlang.base.limits import MOST_WORKBOOK_BYTES
 from bnlang.data.headers import ROWS_SEARCHED, Header, find_header
 from bnlang.data.rows import Place
 from bnlang.data.spellings import text_of
@@ -51,8 +51,10 @@ def _sheets(name: str) -> list[CalamineSheet]:
     try:
         if zipfile.is_zipfile(name):
             with zipfile.ZipFile(name) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MOST_FILE_BYTES:
-                    raise fault(f"{name} holds more than the limit of {MOST_FILE_BYTES // 10**6} MB", hint="use CSV")
+                if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
+                    raise fault(
+                        f"{name} holds more than the limit of {MOST_WORKBOOK_BYTES // 10**6} MB", hint="use CSV"
+                    )
         with CalamineWorkbook.from_path(name) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             return [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]

@@ -1,6 +1,7 @@
 """The Bayesian Interchange Format, as JavaBayes, bnlearn, pyAgrum and pgmpy write it."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -80,6 +81,7 @@ def _define(builder: Builder, tokens: Sequence[Token], tables: dict[object, Tabl
     # Networks with time slices or repeated parts hold the same table many times, and their nodes can share it.
     key = (len(family.child.domain), *[parent.states for parent in family.parents], *[e.value for e in entries])
     if key not in tables:
+        builder.budget.spend("table entries", math.prod(family.table_shape()), span)
         tables[key] = read_entries(family, entries)
     builder.define(family, tables[key])
 

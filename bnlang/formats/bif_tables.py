@@ -70,7 +70,10 @@ class _Rows:
         if self._entries and self._entries[-1][0].text.startswith("default"):
             raise fault(f"{self._family.child.name} has a second default row", block.span)
         row = self._read_row(_after_keyword(block, "default"))
-        self._fill(block, np.flatnonzero(self._entry_of_row < 0).tolist(), row, labelled=False)
+        is_left = self._entry_of_row < 0
+        np.copyto(self._values, row, where=is_left[:, None])
+        self._entry_of_row[is_left] = len(self._entries)
+        self._entries.append((block, None))
 
     def add_labelled(self, block: Block) -> None:
         _check_end(block)

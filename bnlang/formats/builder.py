@@ -9,8 +9,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from bnlang.base.budget import Budget
 from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Notice, Problem, did_you_mean, fault, listing, raise_all
-from bnlang.base.limits import MOST_STATES, MOST_TABLE_ENTRIES, MOST_VARIABLES
+from bnlang.base.limits import MOST_STATES, MOST_TABLE_ENTRIES, MOST_TABLE_PARENTS
 from bnlang.base.source import Source, Span
 from bnlang.formats.text import Block, find_word
 from bnlang.model.arrays import Floats
@@ -27,7 +28,6 @@ SAVED_TABLES = "equations are not read: the tables saved with them are used"
 STATE_VALUES = "the numbers attached to named states are not kept"
 NUMBERED_STATES = "states with no name are numbered from 0"
 
-_MOST_TABLE_PARENTS = 60
 _Item = TypeVar("_Item")
 
 
@@ -44,8 +44,8 @@ class Family(NamedTuple):
 
     def table_shape(self) -> tuple[int, ...]:
         shape = (*self.parent_sizes, len(self.child.domain.states))
-        if math.prod(shape) > MOST_TABLE_ENTRIES or len(self.parents) > _MOST_TABLE_PARENTS:
-            limits = f"{MOST_TABLE_ENTRIES:,} entries or {_MOST_TABLE_PARENTS} parents"
+        if math.prod(shape) > MOST_TABLE_ENTRIES or len(self.parents) > MOST_TABLE_PARENTS:
+            limits = f"{MOST_TABLE_ENTRIES:,} entries or {MOST_TABLE_PARENTS} parents"
             raise fault(f"the table of {self.child.name} is past the limit of {limits}", self.span)
         return shape
 
@@ -98,6 +98,7 @@ class Builder:
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.budget = Budget()
         self.title = ""
         self.notes: list[str] = []
         self.variables: dict[str, Variable] = {}
@@ -113,7 +114,7 @@ class Builder:
                 read(item)
             except Error as error:
                 problems += error.problems
-                if len(problems) >= MOST_PROBLEMS_SHOWN:
+                if self.budget.is_spent or len(problems) >= MOST_PROBLEMS_SHOWN:
                     break
         raise_all(problems)
 
@@ -123,10 +124,11 @@ class Builder:
             raise fault("this variable has no name", span)
         if name in self.variables:
             raise fault(f"{name} is declared twice", span)
-        if len(self.variables) >= MOST_VARIABLES:
-            raise fault(f"the model is past the limit of {MOST_VARIABLES:,} variables", span)
+        self.budget.spend("variables", 1, span)
+        self.budget.spend("states", len(states or ()), span)
         key = None if states is None else tuple(states)
         if key is not None and key not in self._domains:
+            self.budget.spend("distinct states", len(key), span)
             self._domains[key] = _checked_domain(name, key, span)
         self.variables[name] = Variable(name, self._domains[key], description, span)
 
@@ -140,6 +142,7 @@ class Builder:
             raise fault(f"{child} has a second distribution", span)
         if len(set(parents)) < len(parents):
             raise fault(f"{_repeated(parents)} is a parent of {child} twice", span)
+        self.budget.spend("links", len(parents), span)
         variable, found = self.variable(child, span), [self.variable(name, span) for name in parents]
         reals = [parent for parent in found if parent.domain.is_real]
         if reals and not variable.domain.is_real:

@@ -1,6 +1,5 @@
 """XML as a small tree that knows its places. Expat fetches nothing, and a file that defines an entity is refused."""
 
-import itertools
 import os
 import re
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from xml.parsers import expat
 
 from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, read_bytes, source_of
+from bnlang.base.limits import MOST_NESTING
 from bnlang.base.source import Source, Span
 from bnlang.formats.text import Block
 
@@ -75,11 +75,13 @@ def read_xml(path: PathLike, root_tag: str) -> Element:
 class _TreeReader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._line_starts = [0, *itertools.accumulate(len(line) + 1 for line in source.text.split("\n"))]
+        self._line, self._line_start = 1, 0
         self._open = [Element("", {}, source, 0, [])]
         self._texts: list[str] = []
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
+        # A default in the file's own DTD would be copied into every element, as an entity would.
+        parser.specified_attributes = True
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._texts.append
@@ -91,16 +93,24 @@ class _TreeReader:
         try:
             self._parser.Parse(self._source.text, True)
         except expat.ExpatError as error:
-            at = min(self._line_starts[error.lineno - 1] + error.offset, len(self._source.text))
+            at = min(self._start_of(error.lineno) + error.offset, len(self._source.text))
             message = f"this is not valid XML: {expat.ErrorString(error.code)}"
             raise fault(message, Span(self._source, at, at + 1)) from None
         return self._open[0].children[0]
 
     def _here(self) -> int:
-        return self._line_starts[self._parser.CurrentLineNumber - 1] + self._parser.CurrentColumnNumber
+        return self._start_of(self._parser.CurrentLineNumber) + self._parser.CurrentColumnNumber
+
+    def _start_of(self, line: int) -> int:
+        """Lines are asked for in rising order."""
+        while self._line < line:
+            self._line, self._line_start = self._line + 1, self._source.text.find("\n", self._line_start) + 1
+        return self._line_start
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         element = Element(tag.rpartition(":")[2].lower(), attributes, self._source, self._here(), [])
+        if len(self._open) > MOST_NESTING:
+            raise fault(f"elements nest more than {MOST_NESTING} deep here", element.span)
         self._open[-1].children.append(element)
         self._open.append(element)
         self._texts.clear()

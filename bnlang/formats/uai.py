@@ -8,6 +8,7 @@ from functools import lru_cache
 from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, read_source
 from bnlang.base.grammar import parse_source, parser_for
+from bnlang.base.limits import MOST_VARIABLES
 from bnlang.base.source import Source, Span
 from bnlang.formats.builder import Builder, Family, check_state_count
 from bnlang.formats.export import Export
@@ -72,7 +73,7 @@ def read(path: PathLike) -> Network:
 
 def _read_variables(cursor: _Cursor, builder: Builder) -> None:
     states = 0
-    for variable in range(cursor.count("the number of variables")):
+    for variable in range(cursor.count("the number of variables", MOST_VARIABLES + 1)):
         size = cursor.count("a number of states")
         check_state_count(f"variable {variable}", size, cursor.last)
         states += size

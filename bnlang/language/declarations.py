@@ -43,6 +43,7 @@ class _Declarer:
         self.resolver = Resolver(symbols, {})
         # Equal domains are one object, so that later passes can compare them by identity.
         self.domains: dict[tuple[str, ...] | range, Domain] = {BOOL.states: BOOL}
+        self.counted: dict[str, tuple[Domain, tuple[int, ...]]] = {}
 
     def run(self, statements: Sequence[tree.Statement]) -> None:
         constants: dict[str, tree.Constant] = {}
@@ -55,8 +56,11 @@ class _Declarer:
                 declarations.append(replace(statement, names=claimed) if claimed != statement.names else statement)
         for constant in self._in_order_of_use(constants):
             self._attempt(self._constant, constant, [constant.name])
+        # All are counted before any is made, so that a model past a limit is refused at once.
         for declaration in declarations:
-            self._attempt(self._declaration, declaration, declaration.names)
+            self._attempt(self._count, declaration, declaration.names)
+        for declaration in declarations:
+            self._attempt(self._make, declaration, declaration.names)
 
     def _attempt(self, work: Callable[[Any], None], statement: tree.Statement, names: Sequence[tree.Reference]) -> None:
         if not self.mistakes.attempt(work, statement):
@@ -93,7 +97,7 @@ class _Declarer:
                 constant_number(term, written.span)
         self.symbols.constants[name] = value
 
-    def _declaration(self, statement: tree.Declaration) -> None:
+    def _count(self, statement: tree.Declaration) -> None:
         declared, symbols = self._domain(statement.domain), self.symbols
         if statement.keyword == "decision" and not declared.states:
             raise fault("a decision's actions are listed", statement.domain.span, "write them as in {wait, act}")
@@ -104,7 +108,16 @@ class _Declarer:
             is_settled = declared.is_open and name in self.open_states
             domain = self._interned(self.open_states[name], reference.span) if is_settled else declared
             shape = self._shape(reference) if isinstance(reference, tree.Indexed) else ()
-            symbols.budget.spend("variables", math.prod(shape), reference.span)
+            for what, each in ("variables", 1), ("states", len(domain)), ("characters in names", len(name)):
+                symbols.budget.spend(what, each * math.prod(shape), reference.span)
+            self.counted[name] = domain, shape
+
+    def _make(self, statement: tree.Declaration) -> None:
+        symbols = self.symbols
+        for reference in statement.names:
+            if (name := tree.name_of(reference).text) not in self.counted:
+                return
+            domain, shape = self.counted[name]
             names = _element_names(name, shape) if shape else [name]
             variables = [Variable(each, domain, statement.description, reference.span) for each in names]
             for variable in variables:
@@ -140,7 +153,7 @@ class _Declarer:
 
     def _interned(self, states: tuple[str, ...] | range, span: Span) -> Domain:
         if states not in self.domains:
-            self.symbols.budget.spend("states", len(states), span)
+            self.symbols.budget.spend("distinct states", len(states), span)
             spelt = tuple(map(str, states))
             self.domains[states] = self.domains.setdefault(spelt, Domain(spelt))
         return self.domains[states]
@@ -163,6 +176,8 @@ class _Declarer:
         states = tuple(_state(member) for member in members)
         if not states:
             raise fault("a variable needs at least one state", written.span)
+        if len(states) > MOST_STATES:
+            raise fault(f"this set is past the limit of {MOST_STATES:,} states", written.span)
         if len(set(states)) < len(states):
             twice = next(state for state, count in Counter(states).items() if count > 1)
             raise fault(

@@ -52,7 +52,9 @@ class Definitions:
     def run(self, statements: Sequence[tree.Statement]) -> None:
         for statement in statements:
             if isinstance(statement, tree.Loop):
-                for _ in self._passes(statement):
+                if not self._counters:
+                    self._count_passes(statement, 1)
+                for _ in self._passes(statement, self._checked_values(statement)):
                     self.run(statement.body)
             elif id(statement) not in self._failed and not self._mistakes.attempt(self._statement, statement):
                 self._give_up(statement)
@@ -91,15 +93,32 @@ class Definitions:
                     name if name in self._symbols.declared else closest(name, self._symbols.declared) or name
                 )
 
-    def _passes(self, loop: tree.Loop) -> Iterator[None]:
+    def _count_passes(self, loop: tree.Loop, times: int) -> None:
+        """Spend the passes of a whole nest of loops before running any. This loop is itself run `times` times."""
+        values, budget = self._checked_values(loop), self._symbols.budget
+        count = max(values.stop - values.start, 1)
+        cost = times * count * max(len(loop.body), 1)
+        self._mistakes.attempt(lambda _: budget.spend("loop passes", cost, loop.values.span), loop)
+        if not any(_reads_in_a_range(statement, loop.counter.text) for statement in loop.body):
+            values, times = values[:1], times * count
+        for _ in self._passes(loop, values):
+            for statement in loop.body:
+                if isinstance(statement, tree.Loop):
+                    self._count_passes(statement, times)
+
+    def _passes(self, loop: tree.Loop, values: range) -> Iterator[None]:
+        for value in self._symbols.budget.paced(values, loop.values.span):
+            self._counters[loop.counter.text] = value
+            yield
+        if values:
+            del self._counters[loop.counter.text]
+
+    def _checked_values(self, loop: tree.Loop) -> range:
+        """Empty for a loop with a mistake."""
         values: list[range] = []
         if id(loop) in self._failed or not self._mistakes.attempt(lambda _: values.append(self._values(loop)), loop):
             self._give_up(loop)
-            return
-        for value in values[0]:
-            self._counters[loop.counter.text] = value
-            yield
-        self._counters.pop(loop.counter.text, None)
+        return values[0] if values else range(0)
 
     def _values(self, loop: tree.Loop) -> range:
         resolver, counter = Resolver(self._symbols, self._counters), loop.counter
@@ -107,10 +126,7 @@ class Definitions:
             raise fault(f"the name {counter.text} is already in use", counter.span, "give the loop's counter another")
         if not tree.pair(loop.values, ".."):
             raise fault("a loop runs over a range", loop.values.span, f"write it as: for {counter.text} in 1..5")
-        values = resolver.indices(loop.values)
-        passes = max(values.stop - values.start, 1)
-        self._symbols.budget.spend("loop passes", passes * max(len(loop.body), 1), loop.values.span)
-        return values
+        return resolver.indices(loop.values)
 
     def _statement(self, statement: tree.Statement) -> None:
         if isinstance(statement, tree.Definition):
@@ -222,6 +238,14 @@ class Definitions:
             state = _finding(value, variable, resolver)
             if self.observed.setdefault(variable.name, state) != state:
                 raise fault(f"{variable.name} is already observed to be {self.observed[variable.name]}", statement.span)
+
+
+def _reads_in_a_range(statement: tree.Statement, counter: str) -> bool:
+    """Whether this is a loop whose range, or that of a loop inside it, names the counter."""
+    return isinstance(statement, tree.Loop) and (
+        any(isinstance(part, tree.Name) and part.text == counter for part in tree.parts_of(statement.values))
+        or any(_reads_in_a_range(inner, counter) for inner in statement.body)
+    )
 
 
 def _finding(written: tree.Expression, variable: Variable, resolver: Resolver) -> str | float:

@@ -6,8 +6,8 @@ An `Error` with no problems means that the work rests on a mistake reported else
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from bnlang.base.budget import Budget
 from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, raise_all
-from bnlang.language.budget import Budget
 from bnlang.language.syntax.tree import Statement
 
 _Item = TypeVar("_Item")

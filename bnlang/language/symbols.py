@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bnlang.base.budget import Budget
 from bnlang.base.errors import Error, Problem, did_you_mean, fault
 from bnlang.base.source import Span
-from bnlang.language.budget import Budget
 from bnlang.language.formulas.terms import Value
 from bnlang.language.marks import Marks
 from bnlang.language.mistakes import counted
@@ -56,7 +56,9 @@ class Symbols:
         """Whether a reported mistake may be why the name lacks a declaration or a distribution."""
         if name in self.failed:
             return True
-        return name in self._broken_text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._broken_text))
+        if not name or name not in self._broken_text:
+            return False
+        return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._broken_text))
 
     def named(self, name: Name) -> list[Variable]:
         """The variable, or all the elements of the array."""

@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 
 from bnlang.base.errors import fault
+from bnlang.base.limits import MOST_JOINT_COMBINATIONS
 from bnlang.inference.answer import Answer
 from bnlang.inference.findings import Findings
 from bnlang.inference.gibbs.settings import Settings
 from bnlang.inference.methods import solve
 from bnlang.inference.selection import Selection
 
-MOST_COMBINATIONS = 1_000_000
-
 
 def joint_answer(selection: Selection, findings: Findings, method: str, memory: int, settings: Settings) -> Answer:
     """The targets' marginals, and `joint`: each combination of their states, the last changing fastest."""
     model, scope = selection.model, selection.asked(findings)
     combinations = math.prod(model.sizes[variable] for variable in scope[:100])
-    if combinations > MOST_COMBINATIONS or len(scope) > 32:
-        message = f"{len(scope):,} variables have more than the limit of {MOST_COMBINATIONS:,} combinations"
+    if combinations > MOST_JOINT_COMBINATIONS or len(scope) > 32:
+        message = f"{len(scope):,} variables have more than the limit of {MOST_JOINT_COMBINATIONS:,} combinations"
         raise fault(message, hint="name fewer variables, or ask for --most-likely")
     scopes = [(variable,) for variable in selection.variables]
     solution = solve(model, findings, scopes + [scope] * bool(scope), method, memory, settings)

@@ -57,7 +57,7 @@ def _random(value: Expression, family: Family) -> Part:
     if isinstance(value, Call) and value.name.text in NAMES:
         return _builder(value.name)(value, family)
     if isinstance(value, tree.Unknown):
-        return priors.unknown(family)
+        return priors.unknown(value.span, family)
     if isinstance(value, tree.TableText):
         return tables.table(value, family, _row)
     if isinstance(value, tree.Conditional) and (

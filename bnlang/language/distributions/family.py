@@ -52,6 +52,10 @@ class Family:
         reads = self.resolver.reads[reads_before:]
         return bool(self.marks and self.marks.refit) and not any(isinstance(read, CounterRead) for read in reads)
 
+    def filled_row(self, chance: float, span: Span) -> Floats:
+        self.resolver.symbols.budget.spend("table entries", self.size, span)
+        return np.full(self.size, chance)
+
     def sizes_of(self, slots: Sequence[int]) -> tuple[int, ...]:
         parents, stages = list(self.resolver.parents.values()), self.grids.stages
         return tuple(stages[slot].function.size if slot < 0 else len(parents[slot].variable.domain) for slot in slots)

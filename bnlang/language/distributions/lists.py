@@ -65,7 +65,7 @@ def bernoulli(call: tree.Call, family: Family) -> Part:
 def uniform(call: tree.Call, family: Family) -> Part:
     if call.items:
         raise fault("uniform takes no arguments: it covers all the variable's states", call.span)
-    return Part((), Table(np.full(family.size, 1 / family.size)))
+    return Part((), Table(family.filled_row(1 / family.size, call.span)))
 
 
 def _two_sided(chance: Term, span: Span, family: Family) -> Part:
@@ -93,7 +93,7 @@ def require_probability(number: Exact, span: Span) -> None:
 
 def row_of(terms: Sequence[Term], span: Span, family: Family) -> Part:
     """The distribution with these probabilities for the child's states."""
-    family.resolver.symbols.budget.spend("computed entries", len(terms), span)
+    family.resolver.symbols.budget.spend("terms", len(terms), span)
     constants = [float(term) for term in terms if is_constant(term)]
     if len(constants) == len(terms):
         return Part(

@@ -62,7 +62,7 @@ def _empty_arrays(covered: _Covered, count: int, members: int, reals: int, resol
     if (entries := sum(map(math.prod, shapes))) > MOST_TABLE_ENTRIES:
         hint = "add diagonal: true" if square else "give the variable fewer parents"
         raise fault(f"this normal is past the limit of {MOST_TABLE_ENTRIES:,} entries", span, hint)
-    resolver.symbols.budget.spend("computed entries", entries, span)
+    resolver.symbols.budget.spend("table entries", entries, span)
     return [np.zeros(shape) for shape in shapes]
 
 

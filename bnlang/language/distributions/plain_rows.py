@@ -67,7 +67,7 @@ def plain_table(written: TableText, family: Family, is_function: bool) -> Part |
     entries = combinations * family.size
     if not (0 < len(sizes) < 32 and combinations <= _MOST_FOR_EACH_ROW * len(rows) and entries <= MOST_TABLE_ENTRIES):
         return None
-    family.resolver.symbols.budget.spend("computed entries", entries, written.span)
+    family.resolver.symbols.budget.spend("table entries", entries, written.span)
     heads, _, tails = zip(*rows, strict=True)
     inputs, states = tuple(range(len(sizes))), _Spellings(family.child.domain)
     try:

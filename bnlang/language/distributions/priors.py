@@ -24,8 +24,8 @@ def prior(means: Floats, worth: float) -> Part:
     return Part((), Table(means, np.array(worth)))
 
 
-def unknown(family: Family) -> Part:
-    return prior(np.full(family.size, np.nan), 0.0)
+def unknown(span: Span, family: Family) -> Part:
+    return prior(family.filled_row(np.nan, span), 0.0)
 
 
 def cases_behind(expression: Expression, resolver: Resolver) -> Exact:
@@ -50,7 +50,8 @@ def dirichlet(call: tree.Call, family: Family) -> Part:
     items = call.items
     if len(items) == 1 and items[0].label is None:
         if not isinstance(items[0].value, tree.Listing):
-            return _of_counts([cases_behind(items[0].value, family.resolver)] * family.size, call.span)
+            total = total_of([cases_behind(items[0].value, family.resolver) * family.size], call.span)
+            return prior(family.filled_row(1 / family.size, call.span), float(total))
         items = items[0].value.items
     written = by_state(items, call.span, family)
     if missing := [name for state, name in enumerate(family.child.states) if state not in written]:
@@ -91,7 +92,7 @@ def for_each_combination(part: Part, span: Span, family: Family) -> Part:
     if len(sizes) >= 32 or math.prod(sizes) * family.size > MOST_TABLE_ENTRIES:
         message = f"a row for each combination of these parents is past the limit of {MOST_TABLE_ENTRIES:,} entries"
         raise fault(message, span, "use noisy_or(?), or a table with wildcards")
-    family.resolver.symbols.budget.spend("computed entries", math.prod(sizes) * family.size, span)
+    family.resolver.symbols.budget.spend("table entries", math.prod(sizes) * family.size, span)
     whole = Table(np.tile(table.values, (*sizes, 1)), np.full(sizes, table.worth))
     if family.marks:
         over = tuple(parent.variable for parent in family.given)

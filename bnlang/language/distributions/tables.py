@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from bnlang.base.errors import Error, Problem, fault, listing
+from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, fault, listing
 from bnlang.base.source import Span
 from bnlang.language.distributions.family import Family, numbered
 from bnlang.language.formulas.operators import live_branches, unlabelled
@@ -120,7 +120,10 @@ def _states(written: Expression, variable: Variable, family: Family) -> frozense
         if numbers is None:
             raise fault(f"the states of {variable.name} are not numbers", written.span, "list them, as in {a, b}")
         low, high = (float(family.resolver.number(bound)) for bound in bounds)
-        return frozenset(np.flatnonzero((numbers >= low) & (numbers <= high)).tolist())
+        within = np.flatnonzero((numbers >= low) & (numbers <= high))
+        # A state in a set takes the room of a few terms.
+        family.resolver.symbols.budget.spend("terms", 4 * len(within), written.span)
+        return frozenset(within.tolist())
     if (sides := tree.pair(written, "==")) and variable_in(family.resolver, sides[0]):
         raise fault("a row lists only states, in the order of the parents", written.span, f"write {sides[1].span.text}")
     return frozenset([constant_state(family.resolver, written, variable)])
@@ -137,7 +140,9 @@ def _coverage(patterns: list[Pattern], rows: Sequence[Row], keyword: Span, famil
             (gaps if row is None else reach[row]).append(pattern)
     except Error as error:
         raise fault(error.problems[0].message, keyword) from None
-    problems = [_dead_row(row, patterns, rows) for row, found in enumerate(reach) if not found]
+    family.resolver.symbols.budget.spend("terms", sum(len(region) for found in reach for region in found), keyword)
+    dead = [row for row, found in enumerate(reach) if not found]
+    problems = [_dead_row(row, patterns, rows) for row in dead[: MOST_PROBLEMS_SHOWN + 1]]
     if gaps:
         shown = [family.spelt(gap) for gap in gaps[:_MOST_GAPS_SHOWN]]
         more = [f"...and {len(gaps) - len(shown):,} more"] * (len(gaps) > len(shown))

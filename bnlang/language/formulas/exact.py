@@ -12,6 +12,8 @@ Exact = int | Fraction
 """Truth values are Python's own, which count as 1 and 0."""
 
 _DECIMALS = Context(prec=60, Emin=-400, Emax=400)
+# The time to make a fraction grows with the square of its digits.
+_LITERALS = Context(prec=1200)
 _MOST_BITS = 4096
 _LARGEST = int(sys.float_info.max)
 _ROUNDING = Fraction(1, 10**55)
@@ -24,7 +26,7 @@ def literal(text: str) -> Exact | None:
     nearest = float(digits)
     if nearest in (0, math.inf):
         return None if nearest else 0
-    numerator, denominator = Decimal(digits).as_integer_ratio()
+    numerator, denominator = _LITERALS.create_decimal(digits).as_integer_ratio()
     denominator *= 1 if digits == text else 100
     return numerator if denominator == 1 else _tidy(Fraction(numerator, denominator))
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnlang.base.budget import Budget
 from bnlang.base.errors import Problem, fault
 from bnlang.base.limits import MOST_FORMULA_CELLS
 from bnlang.base.source import Span
-from bnlang.language.budget import Budget
 from bnlang.language.formulas.operations import OPERATIONS, same
 from bnlang.language.formulas.states import codes_of, not_a_condition
 from bnlang.language.formulas.terms import REDUCTIONS, Apply, Parent, Term, is_constant, why_undefined

@@ -8,7 +8,7 @@ from bnlang.base.errors import Error, fault
 from bnlang.base.source import Span
 from bnlang.language.formulas import operators
 from bnlang.language.formulas.exact import Exact, literal
-from bnlang.language.formulas.terms import Apply, Parent, Term, Value, flattened, is_constant, why_undefined
+from bnlang.language.formulas.terms import Apply, Parent, Term, Value, is_constant, why_undefined
 from bnlang.language.symbols import Symbols, positions
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Expression, Indexed, Name, Reference
@@ -106,6 +106,11 @@ class Resolver:
         """A term, or a list of them for an array."""
         reads, mark = self.reads, len(self.reads)
         value = _VALUE_OF.get(type(expression), _not_a_value)(self, expression)
+        if isinstance(value, list):
+            rows = len(value[0]) if value and isinstance(value[0], list) else 1
+            self.symbols.budget.spend("terms", len(value) * rows, expression.span)
+        elif self.counters:
+            self.symbols.budget.spend("terms", 1, expression.span)
         # Noting `t == 1` in place of `t` lets all later passes count as the same.
         if len(reads) > mark and is_constant(value) and all(isinstance(read, CounterRead) for read in reads[mark:]):
             reads[mark:] = [CounterRead(expression, value)]
@@ -179,8 +184,9 @@ def _indexed(resolver: Resolver, reference: Indexed) -> Value:
     found: list[Value]
     if isinstance(values := resolver.symbols.constants.get(reference.name.text), list):
         shape = (len(values), len(values[0])) if values and isinstance(values[0], list) else (len(values),)
-        flat = values if len(shape) == 1 else flattened(values)
-        found = [flat[at] for at in positions(reference, [resolver.indices(i) for i in reference.indices], shape)]
+        chosen = positions(reference, [resolver.indices(index) for index in reference.indices], shape)
+        rows: Any = values
+        found = [values[at] if len(shape) == 1 else rows[at // shape[1]][at % shape[1]] for at in chosen]
     else:
         found = list(resolver.as_parents(reference))
     return found if any(tree.pair(index, "..") for index in reference.indices) else found[0]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bnlang.base.errors import Problem
 from bnlang.base.grammar import alternatives, describe_found
+from bnlang.base.limits import MOST_NESTING
 from bnlang.base.source import Span
 from bnlang.language.syntax.hints import hint_for
 from bnlang.language.syntax.lexicon import lexicon, next_token
@@ -94,6 +95,8 @@ def _end_of_entry(text: str, position: int, block: Block) -> int:
             return start
         if piece == "\n" and block.is_table and _ROW_LINE.match(text, start):
             return start
+        if len(still_open) > 2 * MOST_NESTING:
+            return len(text)
         if piece in _CLOSER:
             still_open.append(piece)
         elif piece in _CLOSER.values() and still_open:

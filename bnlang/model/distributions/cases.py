@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.base.errors import fault
+from bnlang.base.limits import MOST_REGIONS, MOST_ROW_MATCHES
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.base import Distribution, Part
 from bnlang.model.factor import AnyFactor, Factor, FactorSpace
@@ -16,7 +17,6 @@ from bnlang.model.factor import AnyFactor, Factor, FactorSpace
 Pattern = Mapping[int, frozenset[int]]
 """The states allowed for some parents, by position. Any other parent is a wildcard."""
 
-_MOST_REGIONS = 200_000
 _ALWAYS_DENSE = 1 << 14
 
 
@@ -30,7 +30,8 @@ class Region(NamedTuple):
 def regions(patterns: Sequence[Pattern], parent_sizes: Sequence[int]) -> Iterator[Region]:
     """Cut the parents' combinations into disjoint regions by the first pattern that matches."""
     pending: list[tuple[dict[int, frozenset[int]], list[int]]] = [({}, list(range(len(patterns))))]
-    for _ in range(_MOST_REGIONS):
+    matches = 0
+    for _ in range(MOST_REGIONS):
         if not pending:
             return
         chosen, alive = pending.pop()
@@ -40,16 +41,20 @@ def regions(patterns: Sequence[Pattern], parent_sizes: Sequence[int]) -> Iterato
             continue
         # The parent that most rows name is the root of the tree that the rows came from, if there is one.
         parent = max(undecided, key=lambda candidate: sum(candidate in patterns[row] for row in alive))
-        rows_of_state: list[list[int]] = [[] for _ in range(parent_sizes[parent])]
+        every_state = range(parent_sizes[parent])
+        matches += len(every_state) + sum(len(patterns[row].get(parent, every_state)) for row in alive)
+        if matches > MOST_ROW_MATCHES:
+            raise fault(f"sorting the rows of this table is past the limit of {MOST_ROW_MATCHES:,} matches")
+        rows_of_state: list[list[int]] = [[] for _ in every_state]
         for row in alive:
-            for state in patterns[row].get(parent, range(parent_sizes[parent])):
+            for state in patterns[row].get(parent, every_state):
                 rows_of_state[state].append(row)
         states_of_rows: dict[tuple[int, ...], list[int]] = {}
         for state, rows in enumerate(rows_of_state):
             states_of_rows.setdefault(tuple(rows), []).append(state)
         for surviving, states in reversed(states_of_rows.items()):
             pending.append((chosen | {parent: frozenset(states)}, list(surviving)))
-    raise fault(f"the rows of this table overlap in more than {_MOST_REGIONS:,} ways")
+    raise fault(f"the rows of this table overlap in more than {MOST_REGIONS:,} ways")
 
 
 @dataclass(frozen=True, eq=False)
