@@ -40,9 +40,9 @@ def _one_a_row(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A row's numbers move against each other, so its steepest speaks for the rest."""
     steepest: dict[tuple[Any, ...], dict[str, Any]] = {}
     for entry in entries:
-        steepest.setdefault((entry["variable"], entry["kind"], *entry["row"].items()), entry)
-        if len(steepest) == _MOST_LINES:
+        if len(steepest) == _MOST_LINES or not entry["derivative"]:
             break
+        steepest.setdefault((entry["variable"], entry["kind"], *entry["row"].items()), entry)
     return list(steepest.values())
 
 
