@@ -43,17 +43,21 @@ class Findings:
         self.likelihoods = likelihoods
         self.forced = forced
         self.measured = measured
-        if measured is not None:
-            self._density = measured.likelihood(states)
+        self._density: tuple[float, list[LogFactor]] | None = None
 
     @property
     def log_factors(self) -> list[LogFactor]:
         """The density of the measurements, over discrete variables that are not known, less a constant."""
-        return [] if self.measured is None else self._density[1]
+        return [] if self.measured is None else self._likelihood(self.measured)[1]
 
     def whole_log_evidence(self, found: float) -> float:
         """An engine's ln P(evidence), plus the constant. That is kept apart, since far out it would swamp the rest."""
-        return found if self.measured is None else self.measured.weighable(found) + self._density[0]
+        return found if self.measured is None else self.measured.weighable(found) + self._likelihood(self.measured)[0]
+
+    def _likelihood(self, measured: Measured) -> tuple[float, list[LogFactor]]:
+        """Found on first use, since a plain diagram reads findings for a network that has no numbers yet."""
+        self._density = self._density or measured.likelihood(self.states)
+        return self._density
 
     @property
     def evidence(self) -> list[int]:

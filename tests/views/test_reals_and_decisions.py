@@ -30,3 +30,8 @@ def test_diagrams_show_reals_and_decisions(tmp_path, style, shown):
     bnlang.draw(bnlang.parse(NET), tmp_path / "net.svg", given={"X": 2}, style=style)
     texts = {element.text.replace("\xa0", " ") for element in ET.parse(tmp_path / "net.svg").iterfind(".//{*}text")}
     assert shown <= texts
+
+
+def test_a_measurement_is_drawn_on_a_model_that_is_not_learned(tmp_path):
+    bnlang.draw(bnlang.load("iris"), tmp_path / "net.dot", given={"PetalLength": 3})
+    assert "PetalLength = 3" in (tmp_path / "net.dot").read_text()

@@ -88,7 +88,7 @@ class Layout:
         """The expected counts of the first half: what fell on a sum is shared out among the entries of that sum."""
         half = self.half
         shares = np.divide(tables[:half], tables[half:], out=np.zeros(half), where=tables[half:] > 0)
-        return np.asarray(tallies[:half] + shares * self._row_sums(tallies[half:]))
+        return tallies[:half] + shares * self._row_sums(tallies[half:])
 
     def wanted(self, counted: int) -> list[bool]:
         """The tensors on the way down to a leaf that is asked for, or that holds one of the first `counted` tables."""
@@ -98,7 +98,8 @@ class Layout:
         return wanted
 
     def _row_sums(self, entries: Floats) -> Floats:
-        return np.asarray(np.add.reduceat(entries, self.row_starts)).repeat(self.row_lengths)
+        sums: Floats = np.add.reduceat(entries, self.row_starts)
+        return sums.repeat(self.row_lengths)
 
     def _add_factor(self, scope: Scope, looked_up: set[int]) -> None:
         strides, entries = {}, 1
@@ -115,7 +116,7 @@ class Layout:
         size = self.sizes[variable]
         term = Term(len(self._widths), self._starts[-1] + size - 1, np.arange(size), [(self._column[variable], -1)])
         self._add((variable,), term, 2 * size - 1, 2 * size - 1)
-        return np.eye(1, 2 * size - 1, size - 1)[0]
+        return np.eye(1, 2 * size - 1, size - 1).ravel()
 
     def _add(self, scope: Scope, term: Term, entries: int, width: int) -> None:
         self._terms.setdefault(scope, []).append(term)
