@@ -21,6 +21,7 @@ from peers import repository, spell_time
 import bnlang
 
 ROWS = 20_000
+MOST_VARIABLES_FOR_MIIC = 100  # Beyond this it takes minutes.
 TABU = """
 library(bnlearn)
 rows <- read.csv(commandArgs(TRUE)[1], colClasses = "factor", check.names = FALSE)
@@ -79,6 +80,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             frame.write_csv(path := Path(folder) / "rows.csv")
             for method, find in methods.items():
+                if "MIIC" in method and frame.width > MOST_VARIABLES_FOR_MIIC:
+                    continue
                 links, seconds = find(path)
                 wrong = len(set(map(frozenset, links)) ^ set(map(frozenset, truth)))
                 gap = bic(frame, links) - bic(frame, truth)

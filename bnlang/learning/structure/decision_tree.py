@@ -10,6 +10,7 @@ from bnlang.learning.structure.cells import Cells
 from bnlang.model.arrays import Floats, Ints
 
 MOST_DEPTH = 20
+_FEW_ROWS = 100
 _SMALLEST_SHARE_SPLIT = 1 / 2000
 
 Leaf = dict[int, list[int]]
@@ -35,7 +36,8 @@ class _Grower:
         self._starts = np.cumsum([0, *(cells.sizes[feature] + 1 for feature in self._features)])
         numbered = np.array([cells.columns[f] for f in self._features], np.int32).T + (self._starts[:-1] + 1)
         self._entries = np.ascontiguousarray(numbered * self._classes + self._labels[:, None])
-        self._split_price = 0.5 * math.log(len(self._features))
+        # The price of naming one feature among all. A table of a few rows could not afford any split at the full price.
+        self._split_price = math.log(len(self._features)) * (0.5 if cells.rows < _FEW_ROWS else 1)
 
     def subtree(self, rows: Ints, depth: int) -> _Subtree:
         counts = np.bincount(self._labels[rows], minlength=self._classes)

@@ -17,7 +17,7 @@ _COLDEST = 0.3
 # Scores grow with the rows, and so do the ridges between good orders. Starts take these heats for each row in turn.
 _HEATS = 0.05, 0.005, 0.02, 0.001
 _STEPS_BETWEEN_RETURNS = 10_000_000
-_MOST_STEPS = 500_000_000
+_MOST_STEPS = 200_000_000
 
 
 def search(scores: Scores, links: Links, restarts: int, generator: np.random.Generator, start: Graph | None) -> Graph:
