@@ -20,7 +20,7 @@ from bnlang.model.network import Network, Node
 from bnlang.model.variable import Domain, Variable
 
 _FLAG = Domain(("informed", "barren"))
-_EVEN = Table(np.array([0.5, 0.5]))
+EVEN = Table(np.array([0.5, 0.5]))
 
 
 class Flags:
@@ -41,7 +41,7 @@ class Flags:
             node = network.nodes[name]
             doubled = _doubled(node.distribution, network.parent_sizes(name))
             variables.append(Variable(flag, _FLAG))
-            nodes.append(Node(flag, (), _EVEN))
+            nodes.append(Node(flag, (), EVEN))
             nodes += [
                 replace(node, name=each, parents=(flag, *node.parents), distribution=doubled) for each in node.group
             ]

@@ -1,83 +1,83 @@
-"""Expectation-maximisation: count, estimate, and repeat. Several starts get a short run, and the best goes on."""
+"""Expectation-maximisation from several starts: each gets a short run, and the best goes on."""
 
-import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from bnlang.base.errors import Error
 from bnlang.base.progress import task
 from bnlang.learning.barren import is_given
+from bnlang.learning.causes.layers import layers_in
+from bnlang.learning.causes.wiring import Wiring
+from bnlang.learning.climb import CLOSE, ROUGH, Climb
+from bnlang.learning.e_steps import ESteps
 from bnlang.learning.starts import Start
 from bnlang.learning.steps import Steps
 from bnlang.learning.survey import Batch
 from bnlang.learning.unknowns import Fits
+from bnlang.model.arrays import Floats, Ints
 
 MOST_ITERATIONS = 5000
-_RESTARTS = 10
+_RESTARTS, _SAMPLED_RESTARTS = 10, 4
 _TRIAL_ITERATIONS = 60
-# What is still to gain, for each row, when a trial ends and when EM has converged.
-_ROUGH, _CLOSE = 1e-5, 1e-11
-# A slow run also ends once the gain that is left is far below what the data could tell apart.
-_PATIENCE, _NEGLIGIBLE = 200, 0.01
 
 
-class Climb:
-    """One run of EM. `trace` has the objective at the start, and after each iteration."""
+class Outcome(NamedTuple):
+    """The best run, the number of starts that were tried, and the hidden causes whose start was searched for."""
 
-    def __init__(self, steps: Steps, fits: Fits) -> None:
-        self._steps = steps
-        self.count = steps.count(fits)
-        self.trace = [steps.objective(self.count)]
-
-    @property
-    def iterations(self) -> int:
-        return len(self.trace) - 1
-
-    def go_on(self, most_iterations: int, tolerance: float) -> None:
-        with task("EM") as running:
-            while self.iterations < most_iterations and not self.is_within(tolerance):
-                self.count = self._steps.count(self._steps.estimate(self.count, within_em=True))
-                self.trace.append(self._steps.objective(self.count))
-                running.update(self.iterations, f"iteration {self.iterations}, objective {self.trace[-1]:.8g}")
-
-    def is_within(self, tolerance: float) -> bool:
-        """Gains shrink by a steady ratio near a maximum, so their sum can be foreseen. Near a saddle they grow."""
-        if self.iterations < 2:
-            return False
-        earlier, gain = np.diff(self.trace[-3:])
-        if gain <= 1e-14 * abs(self.trace[-1]):
-            return True
-        left = gain / (1 - gain / earlier) if gain < earlier and self.iterations > 2 else math.inf
-        return bool(left <= max(tolerance * self._steps.survey.count, _NEGLIGIBLE * (self.iterations >= _PATIENCE)))
-
-    @property
-    def has_converged(self) -> bool:
-        return self.is_within(_CLOSE)
+    climb: Climb
+    restarts: int
+    searched: tuple[str, ...]
 
 
-def by_em(steps: Steps, iterations: int | None, restarts: int | None, seed: int) -> tuple[Climb, int]:
-    """The best run, and the number of starts that were tried."""
+def by_em(steps: Steps, iterations: int | None, restarts: int | None, seed: int) -> Outcome:
     steps.survey.merge_equal_rows()
-    is_symmetric, most = _is_symmetric(steps), iterations or MOST_ITERATIONS
-    restarts = restarts or (_RESTARTS if is_symmetric else 1)
-    best: Climb | None = None
-    failures = []
-    with task("Trying starts", restarts) as trying:
-        for attempt, generator in enumerate(np.random.default_rng(seed).spawn(restarts)):
+    wiring, rng = Wiring(steps), np.random.default_rng(seed)
+    layers = layers_in(steps, wiring)
+    searched = tuple(unit.name for layer in layers for number in layer if (unit := wiring.units[number]))
+    weights = _searched(steps, wiring, layers, restarts or _SAMPLED_RESTARTS, rng) if layers else None
+    e_steps, is_symmetric = ESteps(steps, wiring, layers), _is_symmetric(steps)
+    # Where the search has placed every hidden variable, its own starts were the restarts.
+    is_placed = bool(layers) and steps.relevant <= steps.survey.observed.union(searched)
+    starts = 1 if is_placed else restarts or (_RESTARTS if is_symmetric else 1)
+
+    def climbs() -> Iterator[Climb]:
+        for attempt, generator in enumerate(rng.spawn(starts)):
+            if e_steps.is_sampled and not restarts and attempt == _SAMPLED_RESTARTS:
+                return
             start = Start(steps.survey, generator if attempt or is_symmetric else None, is_first=not attempt)
-            climb = Climb(steps, _first_values(steps, start))
+            fits = _first_values(steps, start)
+            yield e_steps.climb(fits if weights is None else wiring.with_weights(fits, weights), generator)
+
+    most = iterations or MOST_ITERATIONS
+    best, tried = _best_of(climbs(), min(most, _TRIAL_ITERATIONS))
+    best.go_on(most, CLOSE)
+    return Outcome(best, (restarts or _SAMPLED_RESTARTS) if is_placed else tried, searched)
+
+
+def _searched(steps: Steps, wiring: Wiring, layers: list[Ints], starts: int, rng: np.random.Generator) -> Floats:
+    from bnlang.learning.causes.search import searched_weights  # Loads Numba.
+
+    return searched_weights(wiring, layers, steps.survey, starts, rng)
+
+
+def _best_of(climbs: Iterator[Climb], iterations: int) -> tuple[Climb, int]:
+    """After a short trial of each. Also gives their number."""
+    best: Climb | None = None
+    failures, tried = [], 0
+    with task("Trying starts") as trying:
+        for tried, climb in enumerate(climbs, 1):
             try:
-                climb.go_on(min(most, _TRIAL_ITERATIONS), _ROUGH)
+                climb.go_on(iterations, ROUGH)
             except Error as collapse:
                 failures.append(collapse)
             else:
-                best = climb if best is None or climb.trace[-1] > best.trace[-1] else best
-            trying.update(attempt + 1)
+                best = climb if best is None or climb.score > best.score else best
+            trying.update(tried, f"{tried} tried")
     if best is None:
         raise failures[0]
-    best.go_on(most, _CLOSE)
-    return best, restarts
+    return best, tried
 
 
 def _is_symmetric(steps: Steps) -> bool:

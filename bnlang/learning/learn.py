@@ -1,17 +1,19 @@
 """`learn`: a model and data in, and the same model with its numbers out."""
 
 import itertools
+import math
 import numbers
 import warnings
 from collections import Counter
 
 from bnlang.base.errors import Notice, did_you_mean, fault, listing
 from bnlang.base.progress import task
-from bnlang.base.sizes import parse_size
+from bnlang.base.sizes import parse_size, spell_size
 from bnlang.base.source import Source
 from bnlang.data.reading import Data, DataLike, open_data
 from bnlang.data.spellings import states_implied
 from bnlang.inference.methods import DEFAULT_MEMORY
+from bnlang.inference.outcome import TooLarge
 from bnlang.language.reader import read
 from bnlang.learning.counting import by_counting
 from bnlang.learning.em import by_em
@@ -104,12 +106,24 @@ def _counted(steps: Steps, estimate: str) -> tuple[Count, Report]:
 def _climbed(
     steps: Steps, estimate: str, iterations: int | None, restarts: int | None, seed: int
 ) -> tuple[Count, Report]:
-    climb, tried = by_em(steps, iterations, restarts, seed)
+    try:
+        climb, tried, searched = by_em(steps, iterations, restarts, seed)
+    except TooLarge as refusal:
+        message = f"counting these rows needs {spell_size(min(refusal.needed, 1e20))} or more, even by sampling"
+        raise fault(message, hint="raise --memory") from None
     if iterations is None and not climb.has_converged:
         text = f"EM had not converged after {climb.iterations:,} iterations: allow more, or use fewer hidden states"
         warnings.warn(text, Notice, stacklevel=3)
-    return climb.count, _report(steps, climb.count, "em", estimate)._replace(
-        converged=climb.has_converged, iterations=climb.iterations, restarts=tried, seed=seed, trace=tuple(climb.trace)
+    count = climb.count
+    return count, _report(steps, count, "em", estimate)._replace(
+        converged=climb.has_converged,
+        iterations=climb.iterations,
+        restarts=tried,
+        seed=seed,
+        trace=tuple(climb.trace),
+        e_step="gibbs" if climb.averaged else "exact",
+        averaged=climb.averaged,
+        searched=searched,
     )
 
 
@@ -123,7 +137,7 @@ def _report(steps: Steps, count: Count, method: str, estimate: str) -> Report:
         estimate=estimate,
         rows=steps.survey.count,
         parameters=sum(each.free for each in steps.parameters),
-        log_likelihood=float(count.log_likelihood),
+        log_likelihood=None if math.isnan(count.log_likelihood) else float(count.log_likelihood),
         log_marginal_likelihood=None,
         hidden=tuple(name for name in names if name not in steps.survey.observed),
         fixed=tuple(name for name in names if name not in learned),

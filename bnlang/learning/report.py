@@ -13,13 +13,16 @@ class Report(NamedTuple):
 
     `hidden` names the variables that no row gives, and `fixed` those with no number to learn. `unreached` describes
     the first of the table rows that no data reached, and `unreached_count` counts them all.
+
+    `e_step` is "exact" or "gibbs". Under Gibbs the result is the mean of `averaged` iterations, and neither the
+    log-likelihood nor a trace is known. `searched` names the hidden causes whose start was searched for.
     """
 
     method: str
     estimate: str
     rows: int
     parameters: int
-    log_likelihood: float
+    log_likelihood: float | None
     log_marginal_likelihood: float | None
     hidden: tuple[str, ...]
     fixed: tuple[str, ...]
@@ -30,10 +33,15 @@ class Report(NamedTuple):
     restarts: int = 0
     seed: int | None = None
     trace: tuple[float, ...] = ()
+    e_step: str | None = None
+    averaged: int = 0
+    searched: tuple[str, ...] = ()
 
     @property
-    def bic(self) -> float:
+    def bic(self) -> float | None:
         """On the scale of the log-likelihood, so higher is better."""
+        if self.log_likelihood is None:
+            return None
         return self.log_likelihood - self.parameters * math.log(self.rows) / 2
 
     def to_dict(self) -> dict[str, Any]:

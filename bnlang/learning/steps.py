@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from bnlang.data.rows import Rows
 from bnlang.inference.rows.expectations import Expectations, expect
-from bnlang.learning.barren import Flags
+from bnlang.learning.barren import EVEN, Flags
 from bnlang.learning.survey import Batch, Survey
 from bnlang.learning.unknowns import Fits, Unknowns
 from bnlang.model.network import Node
@@ -24,7 +27,7 @@ class Count(NamedTuple):
 
 class Steps:
     def __init__(self, unknowns: Unknowns, survey: Survey, memory: int) -> None:
-        self.unknowns, self.survey, self._memory = unknowns, survey, memory
+        self.unknowns, self.survey, self.memory = unknowns, survey, memory
         self.relevant = unknowns.ancestry(survey.observed)
         """The variables that the rows say something about. Counting any other would only echo its prior."""
         self.parameters = [
@@ -34,8 +37,8 @@ class Steps:
         ]
         self._nodes = [[n for n in each.site.nodes if n.name in self.relevant] for each in self.parameters]
         self._counted = [node for nodes in self._nodes for node in nodes]
-        self._complete = survey.observed - survey.with_blanks
-        self._flags = Flags(unknowns.network, self.relevant - unknowns.ancestry(self._complete), self._counted)
+        self.never_blank = survey.observed - survey.with_blanks
+        self._flags = Flags(unknowns.network, self.relevant - unknowns.ancestry(self.never_blank), self._counted)
 
     @property
     def is_complete(self) -> bool:
@@ -44,24 +47,53 @@ class Steps:
         # A blank in a variable with no children only takes the row out of that variable's count.
         leaves = {node.name for node in self._counted if len(node.group) == 1} & self._flags.flag_of.keys() - parents
         return all(each.is_countable for each in self.parameters) and all(
-            self._complete.issuperset(node.parents) and (node.name in leaves or self._complete.issuperset(node.group))
+            self.never_blank.issuperset(node.parents)
+            and (node.name in leaves or self.never_blank.issuperset(node.group))
             for node in self._counted
         )
 
-    def count(self, fits: Fits, batches: Iterable[Batch] | None = None) -> Count:
-        """Of all the rows, unless `batches` picks some; the log-likelihood is then only right up to a constant."""
+    def count(
+        self,
+        fits: Fits,
+        batches: Iterable[Batch] | None = None,
+        complete: Callable[[Rows], Rows] | None = None,
+        most_products: float = math.inf,
+    ) -> Count:
+        """Of all the rows, unless `batches` picks some; the log-likelihood is then only right up to a constant.
+
+        `complete` fills in rows before they are counted. `most_products` bounds the plan for one row.
+        """
         flags, names = self._flags, [node.name for node in self._counted]
         network = flags.added_to(self.unknowns.network_with(self.parameters, fits))
-        parts = (
-            expect(network, flags.set_in(rows), names, weights, memory=self._memory)
-            for rows, weights in (self.survey.batches() if batches is None else batches)
-        )
-        total = functools.reduce(operator.add, parts)
-        statistics = [
-            each.count(((node, _found(total, node, node.name in flags.flag_of)) for node in nodes), fit)
+
+        def counted(batch: Batch) -> Expectations:
+            rows = flags.set_in(batch.rows)
+            if complete:
+                rows = replace(rows, states=rows.states | complete(batch.rows).states)
+            return expect(network, rows, names, batch.weights, self.memory, most_products)
+
+        total = functools.reduce(operator.add, map(counted, self.survey.batches() if batches is None else batches))
+        return Count(fits, self._statistics(total, fits), total.log_likelihood - flags.log_chance * self.survey.count)
+
+    def count_without(self, bools: Collection[str], fits: Fits) -> list[Any]:
+        """The statistics of all but these variables, which the rest may depend on only where they are never blank."""
+        total = Expectations(math.nan, {}, {})
+        if names := [node.name for node in self._counted if node.name not in bools]:
+            network = self._flags.added_to(self.unknowns.network_with(self.parameters, fits))
+            network = network.with_nodes(Node(name, (), EVEN) for name in bools)
+            parts = (
+                expect(network, self._flags.set_in(rows), names, weights, self.memory)
+                for rows, weights in self.survey.batches()
+            )
+            total = functools.reduce(operator.add, parts)
+        return self._statistics(total, fits, bools)
+
+    def _statistics(self, total: Expectations, fits: Fits, left_out: Collection[str] = ()) -> list[Any]:
+        flagged = self._flags.flag_of
+        return [
+            each.count(((n, _found(total, n, n.name in flagged)) for n in nodes if n.name not in left_out), fit)
             for each, nodes, fit in zip(self.parameters, self._nodes, fits, strict=True)
         ]
-        return Count(fits, statistics, total.log_likelihood - flags.log_chance * self.survey.count)
 
     def estimate(self, count: Count, within_em: bool) -> Fits:
         triples = zip(self.parameters, count.statistics, count.fits, strict=True)

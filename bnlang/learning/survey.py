@@ -25,16 +25,22 @@ class Batch(NamedTuple):
     rows: Rows
     weights: Floats | None = None
 
+    def unmerged(self) -> Rows:
+        """Each row as often as it came, since each needs a draw of its own."""
+        if self.weights is None:
+            return self.rows
+        return self.rows.take(np.repeat(np.arange(self.rows.count), self.weights.astype(np.intp)))
+
 
 class Survey:
     """Rows are kept between passes while they fit in `room` bytes, and else read again.
 
     `glimpses` has some values of each real column, and `varied` names those that are not constant. `seen` tells which
-    states each discrete column has.
+    states each discrete column has. `distinct` counts the rows that are left once equal ones are merged.
     """
 
     def __init__(self, chunks: Callable[[], Iterable[Rows]], network: Network, room: int) -> None:
-        self.count = 0
+        self.count = self.distinct = 0
         self.with_blanks: set[str] = set()
         self.varied: set[str] = set()
         self.glimpses: dict[str, list[Floats]] = {}
@@ -64,11 +70,17 @@ class Survey:
             return self._kept
         return (_merged(rows) if self._merges else Batch(rows) for rows in self._chunks())
 
+    def some_rows(self, about: int, rng: "np.random.Generator") -> Iterator[Rows]:
+        """A random sample from the whole of the data, in chunks."""
+        for batch in self.batches():
+            rows = batch.unmerged()
+            if (is_chosen := rng.random(rows.count) < about / self.count).any():
+                yield rows.take(is_chosen)
+
     def merge_equal_rows(self) -> None:
         """Worth its cost before many passes."""
         batches = self.batches()
-        for _ in self._keeping(_merged(rows) for rows, _ in batches):
-            pass
+        self.distinct = sum(rows.count for rows, _ in self._keeping(_merged(rows) for rows, _ in batches))
         self._merges = True
 
     def _keeping(self, batches: Iterable[Batch]) -> Iterator[Batch]:

@@ -22,7 +22,13 @@ def report_text(report: Report) -> str:
     scores = report.log_likelihood, report.bic, report.log_marginal_likelihood
     captions = "Log-likelihood", "BIC", "Log marginal likelihood"
     lines |= {caption: f"{score:,.4f}" for caption, score in zip(captions, scores, strict=True) if score is not None}
-    lines |= {"Hidden": listing(report.hidden), "Left fixed": listing(report.fixed)}
+    if report.log_likelihood is None:
+        lines["Log-likelihood"] = "not known, since the E-step was sampled"
+    lines |= {
+        "Hidden": listing(report.hidden),
+        "Searched for": listing(report.searched),
+        "Left fixed": listing(report.fixed),
+    }
     shown = [f"{caption}: {one_line(value)}" for caption, value in lines.items() if value]
     if report.unreached:
         some = report.unreached[:_MOST_UNREACHED_SHOWN]
@@ -38,6 +44,8 @@ def _method(report: Report) -> str:
     if report.method != "em":
         return report.method
     ending = f"{'converged' if report.converged else 'stopped'} after {counted(report.iterations, 'iteration')}"
+    if report.e_step == "gibbs":
+        ending = f"by Gibbs sampling, {ending} with the last {report.averaged:,} averaged"
     return f"EM, {ending}" + f", best of {report.restarts} starts with seed {report.seed}" * (report.restarts > 1)
 
 

@@ -31,7 +31,9 @@ def declare(parser: ArgumentParser) -> None:
     em.add_argument(
         "--iterations", metavar="N", type=whole_number, help="the most for EM (default: until it converges)"
     )
-    em.add_argument("--restarts", metavar="N", type=whole_number, help="starts to try (default: 10 if any is hidden)")
+    em.add_argument(
+        "--restarts", metavar="N", type=whole_number, help="starts to try (default: 4 or 10 if any is hidden)"
+    )
     em.add_argument("--seed", metavar="N", type=whole_number, help="picks the random starts (default: 0)")
 
 

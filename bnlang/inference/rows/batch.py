@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
 class Batch:
     """The counts of the `counted` discrete variables, the posterior over `asked` scopes, and the `wanted` reals.
 
-    Raises `TooLarge` if even one row's plan does not fit in memory.
+    Raises `TooLarge` if even one row's plan does not fit in memory, or has more than `most_products`.
     """
 
     def __init__(
@@ -62,6 +62,7 @@ class Batch:
         counted: Sequence[int] = (),
         asked: Sequence[Scope] = (),
         wanted: Collection[int] = (),
+        most_products: float = math.inf,
     ) -> None:
         self._rows, self._reals = rows, network.derived(Reals)
         self._model = model = network.derived(Numbered)
@@ -78,6 +79,8 @@ class Batch:
         positions = tuple(columns.position.items())
         runners = runners_for(Shapes(tables.sizes, scopes, positions, columns.complete, weighed, self._asked))
         self.layout = runners.layout
+        if self.layout.products > most_products:
+            raise TooLarge(8 * max(self.layout.plan.entries))
         self.numbers = self.layout.tables([factor.values for factor in tables.factors])
         self._runner = runners.choose(self.numbers, tables.counted, rows.count, memory)
         self._memory = memory

@@ -41,17 +41,23 @@ class Expectations:
 
 
 def expect(
-    network: Network, rows: Rows, names: Iterable[str], weights: Floats | None = None, memory: int = 2 * 10**9
+    network: Network,
+    rows: Rows,
+    names: Iterable[str],
+    weights: Floats | None = None,
+    memory: int = 2 * 10**9,
+    most_products: float = math.inf,
 ) -> Expectations:
     """For the named nodes; any member names a normal group. A row counts as often as its weight says.
 
-    There must be at least one row. Raises `TooLarge` if no exact plan fits.
+    There must be at least one row. Raises `TooLarge` if no exact plan fits, in memory and in `most_products`.
     """
     model, reals, named = network.derived(Numbered), network.derived(Reals), dict.fromkeys(names)
     discrete = [name for name in named if name in model.number]
     groups = {(group := network.nodes[name].group)[0]: group for name in named if name in reals.number}
     wanted = {reals.number[member] for group in groups.values() for member in group}
-    batch = Batch(network, rows, memory, counted=[model.number[name] for name in discrete], wanted=wanted)
+    counted = [model.number[name] for name in discrete]
+    batch = Batch(network, rows, memory, counted, wanted=wanted, most_products=most_products)
     total = reduce(_Sums.plus, batch.map(_Sums.of, weights))
     counts = batch.tables.split(batch.layout.counts(batch.numbers, total.tallies))
     holders = [members for piece in batch.pieces if piece.wanted for members, _ in piece.tallies()]

@@ -67,6 +67,14 @@ class Parameters(ABC, Generic[Counted, Fit]):
         """The sum of what was found under `fit` for nodes of the site: counts, or moments by combination."""
 
     @abstractmethod
+    def blended(self, first: Counted, second: Counted, share: float) -> Counted:
+        """A weighted mean of two counts of the same rows, in which the second has this share."""
+
+    def kept_open(self, counted: Counted) -> Counted:
+        """Counts of drawn rows, raised so that what was not drawn this time may still be drawn the next."""
+        return counted
+
+    @abstractmethod
     def estimate(self, counted: Counted, previous: Fit | None = None) -> Fit:
         """The best values. Within EM, they never do worse than the `previous` ones."""
 

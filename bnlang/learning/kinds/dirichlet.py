@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from bnlang.learning.starts import Start
 
 _UNREACHED = 1e-9
+_LEAST_DRAWN = 0.1
 # Weak weights leave room for every cause to grow, where strong ones would explain all rows at once.
-_FIRST_WEIGHTS = 0.05, 0.15
+FIRST_WEIGHTS = 0.05, 0.15
 
 
 class RowFit(NamedTuple):
@@ -83,6 +84,10 @@ class DirichletRows(Parameters[Floats, RowFit]):
             rows.append(np.arange(first.rows.start, first.rows.stop))
         return np.concatenate([np.arange(m.positions.start, m.positions.stop) for m in marks]), np.concatenate(rows)
 
+    def placement(self, node: Node) -> Placement | None:
+        """For a node of the site that is one table or one gate."""
+        return self._place(node.distribution) if isinstance(node.distribution, Table | NoisyOr) else None
+
     @property
     def is_empty(self) -> bool:
         return not self._length
@@ -100,7 +105,7 @@ class DirichletRows(Parameters[Floats, RowFit]):
             sureness = np.where(is_open[:, None], 2.0, np.where(self.worth > 0, self.worth + states, 1000.0))
             counts = generator.gamma(counts * sureness) + 1e-3 * counts
         if (weights := is_open & self._is_weight).any():
-            chances = generator.uniform(*_FIRST_WEIGHTS, weights.sum()) if generator else _FIRST_WEIGHTS[1]
+            chances = generator.uniform(*FIRST_WEIGHTS, weights.sum()) if generator else FIRST_WEIGHTS[1]
             counts[weights, 0], counts[weights, 1] = chances, 1 - chances
         return _fit(counts)
 
@@ -117,6 +122,12 @@ class DirichletRows(Parameters[Floats, RowFit]):
             if binding := self._bindings[node.distribution]:
                 binding.add_counts(counts, fit.values, counted)
         return counted
+
+    def blended(self, first: Floats, second: Floats, share: float) -> Floats:
+        return first + share * (second - first)
+
+    def kept_open(self, counted: Floats) -> Floats:
+        return np.where(self.prior > 0, np.maximum(counted, _LEAST_DRAWN - self._exponents), counted)
 
     def estimate(self, counted: Floats, previous: RowFit | None = None) -> RowFit:
         """A row with no mode, or no data for maximum likelihood, takes the mean of what is known."""

@@ -119,6 +119,9 @@ class Normals(Parameters[list[Sample], NormalFit]):
                     counted[number] += cases.on(columns) if row.learns_mean else cases.residuals(*line)
         return [cases if cases.weight > _UNREACHED else none for cases, none in zip(counted, nothing, strict=True)]
 
+    def blended(self, first: list[Sample], second: list[Sample], share: float) -> list[Sample]:
+        return [own.scaled(1 - share) + other.scaled(share) for own, other in zip(first, second, strict=True)]
+
     def estimate(self, counted: list[Sample], previous: NormalFit | None = None) -> NormalFit:
         pairs, uses_prior = list(zip(self._rows, counted, strict=True)), self._uses_prior
         cases = [row.prior + data if uses_prior else data for row, data in pairs]

@@ -40,6 +40,10 @@ class Sample:
             return self if self.weight else other
         return Sample.of(self._as_moments() + other._as_moments(), 0)
 
+    def scaled(self, factor: float) -> "Sample":
+        """With each case counted `factor` times."""
+        return Sample(self.weight * factor, self.x, self.y, self.xx * factor, self.xy * factor, self.yy * factor)
+
     def _as_moments(self) -> Moments:
         return Moments(*(np.asarray(part)[None] for part in vars(self).values()))
 
