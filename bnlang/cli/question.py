@@ -53,6 +53,10 @@ def declare_memory(parser: ArgumentParser) -> None:
     )
 
 
+def declare_cluster(parser: ArgumentParser) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to run on (default: this machine)")
+
+
 def load_model(model: str) -> Network:
     with task(f"Reading {model}"):
         return bnlang.load(model)

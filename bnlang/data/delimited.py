@@ -6,6 +6,7 @@ ragged, first goes through the `csv` module, which either tidies it or says wher
 
 import csv
 import io
+import os
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +35,8 @@ class Delimited:
     """A `Table` in a text file. `path` is where its bytes are, and `name` what the user calls it."""
 
     def __init__(self, path: str, name: str, keys: Collection[str]) -> None:
-        self._path, self.name = path, name
+        self._path, self.name = os.path.abspath(path), name
+        self.path: str | None = self._path
         with self._opened() as file:
             head = self._whole_lines(file, _HEAD_CHARACTERS)
             head += "".join(self._line(file) for _ in range(5 - head.count("\n")))

@@ -22,6 +22,7 @@ _FIRST_LOOK = 1024
 
 class _Typed:
     expects_decimal_commas = False
+    path: str | None = None
 
     def __init__(self, name: str, headings: list[str]) -> None:
         self.name, self.headings = name, headings
@@ -35,8 +36,8 @@ def _place(name: str, headings: Sequence[str], row: int, column: int | None) -> 
 
 
 class PolarsTable(_Typed):
-    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str = "the frame") -> None:
-        self._frame = frame
+    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str = "the frame", path: str | None = None) -> None:
+        self._frame, self.path = frame, path
         with _reading(name):
             super().__init__(name, frame.collect_schema().names())
 
@@ -57,7 +58,8 @@ class PolarsTable(_Typed):
 
 
 def parquet_table(path: str) -> PolarsTable:
-    return PolarsTable(pl.scan_parquet(os.path.abspath(path), glob=False, hive_partitioning=False), path)
+    full = os.path.abspath(path)
+    return PolarsTable(pl.scan_parquet(full, glob=False, hive_partitioning=False), path, full)
 
 
 @contextmanager

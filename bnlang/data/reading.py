@@ -11,6 +11,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -55,6 +56,15 @@ class Data:
         """The same data for some or all of the same variables, whose domains may have changed."""
         chosen = {variable.name: variable for variable in variables}
         return Data([Part(table, _only(positions, chosen)) for table, positions in self.parts], chosen.values())
+
+    def by_file(self) -> list[Data]:
+        """The same chunks, for other processes to read a file each. Empty unless all the rows are in such files."""
+        if not all(part.table.path for part in self.parts):
+            return []
+        files = [copy.copy(self) for _ in self.parts]
+        for file, part in zip(files, self.parts, strict=True):
+            file.parts = [part]
+        return files
 
     def spellings(self, names: Iterable[str]) -> dict[str, Counter[str]]:
         """How often each spelling stands in each variable's column."""

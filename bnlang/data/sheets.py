@@ -1,18 +1,19 @@
 """Spreadsheets, which are read whole and written a row at a time."""
 
+import io
 import math
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from bnlang.base.errors import Notice, fault, listing
-from bnlang.base.limits import MOST_WORKBOOK_BYTES
+from bnlang.base.limits import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES
 from bnlang.data.headers import ROWS_SEARCHED, Header, find_header
 from bnlang.data.rows import Place
 from bnlang.data.spellings import text_of
@@ -25,6 +26,7 @@ class Sheet:
     """A `Table` in a workbook: the sheet whose header names the most variables, or else the first."""
 
     expects_decimal_commas = False
+    path: str | None = None
 
     def __init__(self, name: str, keys: Collection[str]) -> None:
         headed = [(header, sheet) for sheet in _sheets(name) if (header := _header_of(sheet, keys))]
@@ -57,9 +59,17 @@ def _sheets(name: str) -> list[CalamineSheet]:
                     )
         with CalamineWorkbook.from_path(name) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            return [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
+            return [_checked(book.get_sheet_by_name(title, load_merged_cells=False), name) for title in titles]
     except (OSError, CalamineError, zipfile.BadZipFile) as error:
         raise fault(f"cannot read {name} as a spreadsheet: {error}") from None
+
+
+def _checked(sheet: CalamineSheet, name: str) -> CalamineSheet:
+    """Empty cells take no room in the file, but they do once read."""
+    if math.prod(last + 1 for last in sheet.end or ()) > MOST_SHEET_CELLS:
+        message = f"{name}, sheet {sheet.name}, reaches past the limit of {MOST_SHEET_CELLS:,} cells"
+        raise fault(message, hint="clear any stray cells far from the data, or use CSV")
+    return sheet
 
 
 def _header_of(sheet: CalamineSheet, keys: Collection[str]) -> Header | None:
@@ -82,17 +92,27 @@ def write_workbook(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     from tempfile import TemporaryDirectory
 
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory() as scratch, Workbook(file, {"constant_memory": True, "tmpdir": scratch}) as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate(_sheet_rows(frames)):
-            for column, value in enumerate(row):
-                if isinstance(value, bool):
-                    sheet.write_boolean(number, column, value)
-                elif isinstance(value, int | float) and _fits_a_cell(value):
-                    sheet.write_number(number, column, value)
-                elif value is not None and sheet.write_string(number, column, str(value)):
-                    raise fault(f"a spreadsheet's cell holds at most {_MOST_CELL_CHARACTERS:,} characters")
+    # Packed in memory, since an archive that meets a full disk complains again when it is collected.
+    packed = io.BytesIO()
+    try:
+        with TemporaryDirectory() as scratch, Workbook(packed, {"constant_memory": True, "tmpdir": scratch}) as book:
+            _fill(book.add_worksheet(), frames)
+    except FileCreateError as error:
+        raise error.args[0] from None
+    file.write(packed.getbuffer())
+
+
+def _fill(sheet: Any, frames: Iterable[pl.DataFrame]) -> None:
+    for number, row in enumerate(_sheet_rows(frames)):
+        for column, value in enumerate(row):
+            if isinstance(value, bool):
+                sheet.write_boolean(number, column, value)
+            elif isinstance(value, int | float) and _fits_a_cell(value):
+                sheet.write_number(number, column, value)
+            elif value is not None and sheet.write_string(number, column, str(value)):
+                raise fault(f"a spreadsheet's cell holds at most {_MOST_CELL_CHARACTERS:,} characters")
 
 
 def _fits_a_cell(number: float) -> bool:

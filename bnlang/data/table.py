@@ -30,6 +30,8 @@ class Table(Protocol):
     """A file, sheet or frame. Columns go by position, since `headings` may be blank or repeat."""
 
     name: str
+    path: str | None
+    """In full, for a file that is read afresh on each pass."""
     headings: list[str]
     expects_decimal_commas: bool
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bnlang.base.errors import Notice
 from bnlang.inference.outcome import TooLarge
 from bnlang.learning.causes.wiring import Wiring
 from bnlang.learning.climb import Climb, ExactClimb
@@ -29,6 +31,7 @@ class ESteps:
 
     def __init__(self, steps: Steps, wiring: Wiring, layers: list[Ints]) -> None:
         self._steps, self._wiring = steps, wiring
+        self._has_said_where = False
         self._is_all_gates = wiring.covers(steps)
         self._most_products = self._products_for_a_row()
         # A plan must hold a whole layer at once, or as many of its children. This spares planning what is hopeless.
@@ -50,6 +53,10 @@ class ESteps:
                 return ExactClimb(self._steps, fits, self._most_products)
             except TooLarge:
                 self.is_sampled = True
+        if not self._steps.survey.partitions.is_local and not self._has_said_where:
+            self._has_said_where = True
+            text = "these rows need a sampled E-step, which runs on this machine and not on the cluster"
+            warnings.warn(text, Notice, stacklevel=2)
         return SampledClimb(self._steps, fits, self._sampler(rng))
 
     def _sampler(self, rng: np.random.Generator) -> Sampler[Any]:

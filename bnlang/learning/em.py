@@ -7,14 +7,12 @@ import numpy as np
 
 from bnlang.base.errors import Error
 from bnlang.base.progress import task
-from bnlang.learning.barren import is_given
 from bnlang.learning.causes.layers import layers_in
 from bnlang.learning.causes.wiring import Wiring
 from bnlang.learning.climb import CLOSE, ROUGH, Climb
 from bnlang.learning.e_steps import ESteps
 from bnlang.learning.starts import Start
 from bnlang.learning.steps import Steps
-from bnlang.learning.survey import Batch
 from bnlang.learning.unknowns import Fits
 from bnlang.model.arrays import Floats, Ints
 
@@ -92,16 +90,6 @@ def _first_values(steps: Steps, start: Start) -> Fits:
     fits = [each.start(start) for each in steps.parameters]
     if start.generator or steps.unknowns.marks.refit or not steps.survey.with_blanks:
         return fits
-    if next(_complete_rows(steps), None) is None:
+    if (statistics := steps.count_complete_rows(fits)) is None:
         return fits
-    count = steps.count(fits, _complete_rows(steps))
-    return [each.start_from(n, fit) for each, n, fit in zip(steps.parameters, count.statistics, fits, strict=True)]
-
-
-def _complete_rows(steps: Steps) -> Iterator[Batch]:
-    for rows, weights in steps.survey.batches():
-        is_complete = np.ones(rows.count, bool)
-        for name in steps.survey.with_blanks & steps.survey.observed:
-            is_complete &= is_given(rows, name)
-        if is_complete.any():
-            yield Batch(rows.take(is_complete), None if weights is None else weights[is_complete])
+    return [each.start_from(n, fit) for each, n, fit in zip(steps.parameters, statistics, fits, strict=True)]

@@ -18,6 +18,7 @@ from bnlang.language.reader import read
 from bnlang.learning.counting import by_counting
 from bnlang.learning.em import by_em
 from bnlang.learning.kinds.base import ESTIMATES
+from bnlang.learning.partitions import Cluster, connected
 from bnlang.learning.report import MOST_UNREACHED_LISTED, Learned, Report
 from bnlang.learning.rewriting import require_rewritable, rewritten
 from bnlang.learning.steps import Count, Steps
@@ -39,12 +40,14 @@ def learn(
     restarts: int | None = None,
     seed: int | None = None,
     memory: str | float = DEFAULT_MEMORY,
+    cluster: Cluster = None,
 ) -> Learned:
     """The network with its `?` and priors updated from the rows of a file, of several, or of a frame.
 
     `estimate` is "posterior", which can be learned further, or "mean", "map" or "ml", which give fixed numbers. `refit`
     learns plain numbers too. Blanks and variables with no column call for EM: it runs to convergence or for at most
-    `iterations`, from `restarts` starts drawn with `seed`. The result has a `report`.
+    `iterations`, from `restarts` starts drawn with `seed`. The result has a `report`. `cluster` is a Dask client or
+    a scheduler's address.
     """
     _check_options(network, estimate, iterations=(iterations, 1), restarts=(restarts, 1), seed=(seed, 0))
     room = parse_size(memory)
@@ -54,15 +57,15 @@ def learn(
         hint = "write ? or a prior for the numbers to learn" + ", or learn them all with --refit" * (not refit)
         raise fault("this model has nothing to learn: all its numbers are fixed", hint=hint)
     require_rewritable(unknowns)
-    survey = Survey(
-        opened.with_variables(unknowns.network.variables.values()).chunks, unknowns.network, room // _SHARE_FOR_ROWS
-    )
-    if not survey.observed:
-        raise fault("the data has no values to learn from")
-    steps = Steps(unknowns, survey, room)
-    count, report = (
-        _counted(steps, estimate) if steps.is_complete else _climbed(steps, estimate, iterations, restarts, seed or 0)
-    )
+    with connected(cluster) as client:
+        survey = Survey(opened.with_variables(unknowns.network.variables.values()), room // _SHARE_FOR_ROWS, client)
+        if not survey.observed:
+            raise fault("the data has no values to learn from")
+        steps = Steps(unknowns, survey, room)
+        if steps.is_complete:
+            count, report = _counted(steps, estimate)
+        else:
+            count, report = _climbed(steps, estimate, iterations, restarts, seed or 0)
     fitted = list(zip(steps.parameters, count.fits, strict=True))
     for parameters, fit in fitted:
         for text in parameters.notices(fit):

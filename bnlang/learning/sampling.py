@@ -13,8 +13,8 @@ import numpy as np
 
 from bnlang.data.rows import MISSING, Rows, States
 from bnlang.inference.gibbs.completion import complete
+from bnlang.learning.batches import Batch
 from bnlang.learning.steps import Count, Steps
-from bnlang.learning.survey import Batch
 from bnlang.learning.unknowns import Fits
 from bnlang.model.arrays import Ints
 

@@ -9,12 +9,15 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bnlang.data.rows import Rows
 from bnlang.inference.rows.expectations import Expectations, expect
-from bnlang.learning.barren import EVEN, Flags
-from bnlang.learning.survey import Batch, Survey
+from bnlang.learning.barren import EVEN, Flags, is_given
+from bnlang.learning.batches import Batch
+from bnlang.learning.survey import Survey
 from bnlang.learning.unknowns import Fits, Unknowns
-from bnlang.model.network import Node
+from bnlang.model.network import Network, Node
 
 
 class Count(NamedTuple):
@@ -23,6 +26,31 @@ class Count(NamedTuple):
     fits: Fits
     statistics: list[Any]
     log_likelihood: float
+
+
+class _EStep(NamedTuple):
+    """All that is needed to count a batch, and so all that a pass sends to a cluster."""
+
+    network: Network
+    flags: Flags
+    names: list[str]
+    memory: int
+    most_products: float = math.inf
+
+    def of(self, batch: Batch, complete: Callable[[Rows], Rows] | None = None) -> Expectations:
+        rows = self.flags.set_in(batch.rows)
+        if complete:
+            rows = replace(rows, states=rows.states | complete(batch.rows).states)
+        return expect(self.network, rows, self.names, batch.weights, self.memory, self.most_products)
+
+    def of_rows_with(self, given: Collection[str], batch: Batch) -> Expectations | None:
+        rows, weights = batch
+        has_all = np.ones(rows.count, bool)
+        for name in given:
+            has_all &= is_given(rows, name)
+        if not has_all.any():
+            return None
+        return self.of(Batch(rows.take(has_all), None if weights is None else weights[has_all]))
 
 
 class Steps:
@@ -59,34 +87,36 @@ class Steps:
         complete: Callable[[Rows], Rows] | None = None,
         most_products: float = math.inf,
     ) -> Count:
-        """Of all the rows, unless `batches` picks some; the log-likelihood is then only right up to a constant.
+        """Of all the rows, or of `batches` at hand. The log-likelihood of only some is right up to a constant.
 
         `complete` fills in rows before they are counted. `most_products` bounds the plan for one row.
         """
-        flags, names = self._flags, [node.name for node in self._counted]
-        network = flags.added_to(self.unknowns.network_with(self.parameters, fits))
+        of = functools.partial(self._e_step(fits)._replace(most_products=most_products).of, complete=complete)
+        parts = self.survey.partitions.map(of) if batches is None else map(of, batches)
+        total = functools.reduce(operator.add, parts)
+        log_likelihood = total.log_likelihood - self._flags.log_chance * self.survey.count
+        return Count(fits, self._statistics(total, fits), log_likelihood)
 
-        def counted(batch: Batch) -> Expectations:
-            rows = flags.set_in(batch.rows)
-            if complete:
-                rows = replace(rows, states=rows.states | complete(batch.rows).states)
-            return expect(network, rows, names, batch.weights, self.memory, most_products)
-
-        total = functools.reduce(operator.add, map(counted, self.survey.batches() if batches is None else batches))
-        return Count(fits, self._statistics(total, fits), total.log_likelihood - flags.log_chance * self.survey.count)
+    def count_complete_rows(self, fits: Fits) -> list[Any] | None:
+        """The statistics of the rows that have no blank, if there are any."""
+        of = functools.partial(self._e_step(fits).of_rows_with, self.survey.with_blanks & self.survey.observed)
+        parts = filter(None, self.survey.partitions.map(of))
+        first = next(parts, None)
+        return None if first is None else self._statistics(functools.reduce(operator.add, parts, first), fits)
 
     def count_without(self, bools: Collection[str], fits: Fits) -> list[Any]:
         """The statistics of all but these variables, which the rest may depend on only where they are never blank."""
         total = Expectations(math.nan, {}, {})
         if names := [node.name for node in self._counted if node.name not in bools]:
-            network = self._flags.added_to(self.unknowns.network_with(self.parameters, fits))
-            network = network.with_nodes(Node(name, (), EVEN) for name in bools)
-            parts = (
-                expect(network, self._flags.set_in(rows), names, weights, self.memory)
-                for rows, weights in self.survey.batches()
-            )
+            e_step = self._e_step(fits)
+            network = e_step.network.with_nodes(Node(name, (), EVEN) for name in bools)
+            parts = map(e_step._replace(network=network, names=names).of, self.survey.batches())
             total = functools.reduce(operator.add, parts)
         return self._statistics(total, fits, bools)
+
+    def _e_step(self, fits: Fits) -> _EStep:
+        network = self._flags.added_to(self.unknowns.network_with(self.parameters, fits))
+        return _EStep(network, self._flags, [node.name for node in self._counted], self.memory)
 
     def _statistics(self, total: Expectations, fits: Fits, left_out: Collection[str] = ()) -> list[Any]:
         flagged = self._flags.flag_of

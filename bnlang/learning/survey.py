@@ -1,56 +1,55 @@
 """The rows to learn from: what one pass finds out about them, and the rows again as often as they are needed."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from bnlang.base.errors import fault, listing
 from bnlang.base.progress import task
-from bnlang.data.rows import MISSING, Rows
+from bnlang.data.reading import Data
+from bnlang.data.rows import MISSING, Rows, States
+from bnlang.learning.batches import Batch
+from bnlang.learning.partitions import Cluster, partitions_of
 from bnlang.model.arrays import Floats, Mask
-from bnlang.model.network import Network
 
 _GLIMPSE = 256
 _MOST_GLIMPSES = 16
 _LARGEST = 1e140
-# Merging equal rows is kept only where it leaves at most this share of them.
-_WORTH_MERGING = 0.8
+_FEW_STATES = 16
 
 
-class Batch(NamedTuple):
-    """With `weights`, each row stands for that many."""
+class _Findings(NamedTuple):
+    """What one batch shows. `reals` has a glimpse of each real column's values, and their least and greatest."""
 
-    rows: Rows
-    weights: Floats | None = None
-
-    def unmerged(self) -> Rows:
-        """Each row as often as it came, since each needs a draw of its own."""
-        if self.weights is None:
-            return self.rows
-        return self.rows.take(np.repeat(np.arange(self.rows.count), self.weights.astype(np.intp)))
+    rows: int
+    with_blanks: set[str]
+    seen: dict[str, Mask]
+    reals: dict[str, tuple[Floats, Floats]]
 
 
 class Survey:
-    """Rows are kept between passes while they fit in `room` bytes, and else read again.
+    """The `partitions` are kept between passes: on the `client`'s workers, or here in at most `room` bytes of memory.
 
     `glimpses` has some values of each real column, and `varied` names those that are not constant. `seen` tells which
     states each discrete column has. `distinct` counts the rows that are left once equal ones are merged.
     """
 
-    def __init__(self, chunks: Callable[[], Iterable[Rows]], network: Network, room: int) -> None:
+    def __init__(self, data: Data, room: int, client: Cluster = None) -> None:
         self.count = self.distinct = 0
         self.with_blanks: set[str] = set()
         self.varied: set[str] = set()
         self.glimpses: dict[str, list[Floats]] = {}
         self.seen: dict[str, Mask] = {}
-        self._chunks, self._variables, self._room = chunks, network.variables, room
-        self._merges = False
-        self._kept: list[Batch] | None = None
+        self.partitions, self._room = partitions_of(data, client, room), room
+        sizes = {name: len(variable.domain) for name, variable in data.variables.items() if not variable.domain.is_real}
         with task("Reading rows") as reading:
-            for rows, _ in self._keeping(map(Batch, chunks())):
-                self._note(rows)
+            for findings in self.partitions.map(partial(_findings, sizes)):
+                self._add(findings)
                 reading.update(self.count, f"{self.count:,} rows")
         self.observed = {name for name, seen in self.seen.items() if seen.any()} | self.glimpses.keys()
 
@@ -66,11 +65,10 @@ class Survey:
         }
 
     def batches(self) -> Iterable[Batch]:
-        if self._kept is not None:
-            return self._kept
-        return (_merged(rows) if self._merges else Batch(rows) for rows in self._chunks())
+        """For work that is done in this process."""
+        return self.partitions
 
-    def some_rows(self, about: int, rng: "np.random.Generator") -> Iterator[Rows]:
+    def some_rows(self, about: int, rng: np.random.Generator) -> Iterator[Rows]:
         """A random sample from the whole of the data, in chunks."""
         for batch in self.batches():
             rows = batch.unmerged()
@@ -79,59 +77,46 @@ class Survey:
 
     def merge_equal_rows(self) -> None:
         """Worth its cost before many passes."""
-        batches = self.batches()
-        self.distinct = sum(rows.count for rows, _ in self._keeping(_merged(rows) for rows, _ in batches))
-        self._merges = True
+        self.partitions.change(Batch.merged, self._room)
+        self.distinct = sum(self.partitions.map(attrgetter("rows.count")))
 
-    def _keeping(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        kept, room = [], self._room
-        for batch in batches:
-            room -= sum(column.nbytes for column in (*batch.rows.states.values(), *batch.rows.measurements.values()))
-            kept.append(batch)
-            if room < 0:
-                kept.clear()
-            yield batch
-        self._kept = kept if room >= 0 else None
-
-    def _note(self, rows: Rows) -> None:
-        self.count += rows.count
-        for name, states in rows.states.items():
-            if name not in self.seen:
-                self.seen[name] = np.zeros(len(self._variables[name].domain), bool)
-            if states.min() == MISSING:
-                self.with_blanks.add(name)
-            for some in (states[:_GLIMPSE], states):
-                if not self.seen[name].all():
-                    self.seen[name][some[some != MISSING]] = True
-        for name, values in rows.measurements.items():
-            if np.isnan(values.min()):
-                self.with_blanks.add(name)
-                values = values[~np.isnan(values)]
-            if values.size:
-                self._note_values(name, values)
-
-    def _note_values(self, name: str, values: Floats) -> None:
-        glimpses = self.glimpses.setdefault(name, [])
-        if len(glimpses) < _MOST_GLIMPSES:
-            glimpses.append(values[:: values.size // _GLIMPSE + 1].copy())
-        if name not in self.varied and (values != glimpses[0][0]).any():
-            self.varied.add(name)
-            glimpses.append(np.array([values.min(), values.max()]))
+    def _add(self, findings: _Findings) -> None:
+        self.count += findings.rows
+        self.with_blanks |= findings.with_blanks
+        for name, seen in findings.seen.items():
+            self.seen[name] = self.seen[name] | seen if name in self.seen else seen
+        for name, (glimpse, ends) in findings.reals.items():
+            glimpses = self.glimpses.setdefault(name, [])
+            if len(glimpses) < _MOST_GLIMPSES:
+                glimpses.append(glimpse)
+            if name not in self.varied and (ends != glimpses[0][0]).any():
+                self.varied.add(name)
+                glimpses.append(ends)
 
 
-def _merged(rows: Rows) -> Batch:
-    """Discrete rows that are equal, as one. Rows with too many possible forms to number seldom repeat."""
-    if rows.measurements:
-        return Batch(rows)
-    keys, forms = np.zeros(rows.count, np.int64), 1
-    for states in rows.states.values():
-        low, high = int(states.min()), int(states.max())
-        forms *= high - low + 1
-        if forms >= 2**63:
-            return Batch(rows)
-        keys = keys * (high - low + 1) + states - low
-    _, firsts, times = np.unique(keys, return_index=True, return_counts=True)
-    order = np.argsort(firsts)
-    if len(firsts) > _WORTH_MERGING * rows.count:
-        return Batch(rows)
-    return Batch(rows.take(firsts[order]), times[order].astype(np.float64))
+def _findings(sizes: Mapping[str, int], batch: Batch) -> _Findings:
+    found = _Findings(batch.rows.count, set(), {}, {})
+    for name, states in batch.rows.states.items():
+        found.seen[name] = _seen(states, sizes[name])
+        if states.min() == MISSING:
+            found.with_blanks.add(name)
+    for name, values in batch.rows.measurements.items():
+        if np.isnan(values.min()):
+            found.with_blanks.add(name)
+            values = values[~np.isnan(values)]
+        if values.size:
+            found.reals[name] = values[:: values.size // _GLIMPSE + 1].copy(), np.array([values.min(), values.max()])
+    return found
+
+
+def _seen(states: States, size: int) -> Mask:
+    """The first rows usually show nearly every state, and the few others are quick to look for."""
+    seen = np.zeros(size + 1, bool)  # A blank marks the spare place at the end.
+    seen[states[:_GLIMPSE]] = True
+    unseen = np.flatnonzero(~seen[:size]).tolist()
+    if len(unseen) > _FEW_STATES:
+        seen[states] = True
+    else:
+        for state in unseen:
+            seen[state] = state in states
+    return seen[:size]

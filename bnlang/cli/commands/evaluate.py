@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 import bnlang
 from bnlang.cli.display import showing_progress
 from bnlang.cli.findings import variable_name
-from bnlang.cli.question import declare_memory, declare_model, load_model, whole_number
+from bnlang.cli.question import declare_cluster, declare_memory, declare_model, load_model, whole_number
 from bnlang.learning.kinds.base import ESTIMATES
 from bnlang.views.evaluation import evaluation_text
 
@@ -21,6 +21,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("target", metavar="TARGET", help="the variable to predict")
     parser.add_argument("--json", action="store_true", help="print the report as JSON, with every digit")
     declare_memory(parser)
+    declare_cluster(parser)
     folds = parser.add_argument_group("cross-validation")
     folds.add_argument("--folds", metavar="K", type=whole_number, help="score each row by a model learned without it")
     folds.add_argument("--seed", metavar="N", type=whole_number, help="picks the folds (default: 0)")
@@ -32,5 +33,7 @@ def run(args: Namespace) -> None:
     options = {name: getattr(args, name) for name in ("folds", "seed", "estimate", "refit", "memory")}
     with showing_progress("Evaluating"):
         network = load_model(args.model)
-        evaluation = bnlang.evaluate(network, args.data, variable_name(args.target, network), **options)
+        evaluation = bnlang.evaluate(
+            network, args.data, variable_name(args.target, network), **options, cluster=args.cluster
+        )
     print(json.dumps(evaluation.to_dict()) if args.json else evaluation_text(evaluation))

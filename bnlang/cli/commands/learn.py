@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 
 import bnlang
 from bnlang.cli.display import showing_progress
-from bnlang.cli.question import declare_memory, declare_model, load_model, whole_number
+from bnlang.cli.question import declare_cluster, declare_memory, declare_model, load_model, whole_number
 from bnlang.formats.files import writer_for
 from bnlang.learning.kinds.base import ESTIMATES
 from bnlang.views.learning import report_text
@@ -27,6 +27,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--refit", action="store_true", help="learn the plain numbers too")
     parser.add_argument("--json", action="store_true", help="print the report as JSON, with EM's trace")
     declare_memory(parser)
+    declare_cluster(parser)
     em = parser.add_argument_group("with blanks or hidden variables")
     em.add_argument(
         "--iterations", metavar="N", type=whole_number, help="the most for EM (default: until it converges)"
@@ -41,6 +42,6 @@ def run(args: Namespace) -> None:
     options = {name: getattr(args, name) for name in ("estimate", "refit", "iterations", "restarts", "seed", "memory")}
     writer_for(args.output)  # A name that cannot be written is refused before the work.
     with showing_progress("Learning"):
-        learned = bnlang.learn(load_model(args.model), args.data, **options)
+        learned = bnlang.learn(load_model(args.model), args.data, **options, cluster=args.cluster)
         bnlang.save(learned, args.output)
     print(json.dumps(learned.report.to_dict()) if args.json else report_text(learned.report))

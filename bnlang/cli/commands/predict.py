@@ -13,7 +13,7 @@ from contextlib import nullcontext
 import bnlang
 from bnlang.cli.display import showing_progress
 from bnlang.cli.findings import variable_name
-from bnlang.cli.question import declare_memory, declare_model, load_model
+from bnlang.cli.question import declare_cluster, declare_memory, declare_model, load_model
 from bnlang.model.network import Network
 
 
@@ -27,6 +27,7 @@ def declare(parser: ArgumentParser) -> None:
         "-o", "--output", metavar="ROWS", default="-", help="a .csv, .tsv or .parquet file (default: standard output)"
     )
     declare_memory(parser)
+    declare_cluster(parser)
 
 
 def run(args: Namespace) -> None:
@@ -34,7 +35,7 @@ def run(args: Namespace) -> None:
     with nullcontext() if rows_on_terminal else showing_progress("Scoring"):
         network = load_model(args.model)
         files, targets = _files_and_targets(args.targets, network)
-        bnlang.predict(network, [args.data, *files], targets, args.output, args.memory)
+        bnlang.predict(network, [args.data, *files], targets, args.output, args.memory, args.cluster)
 
 
 def _files_and_targets(words: Sequence[str], network: Network) -> tuple[list[str], list[str]]:

@@ -51,6 +51,11 @@ class Parameters(ABC, Generic[Counted, Fit]):
     def free(self) -> int:
         """How many numbers can vary on their own."""
 
+    @property
+    @abstractmethod
+    def worths(self) -> list[float]:
+        """The cases behind the prior of each row: 0 for a `?`."""
+
     @abstractmethod
     def start(self, start: Start) -> Fit:
         """Values under which no row is impossible."""

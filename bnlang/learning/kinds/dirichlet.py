@@ -96,6 +96,10 @@ class DirichletRows(Parameters[Floats, RowFit]):
     def free(self) -> int:
         return self._length * (len(self.domain) - 1)
 
+    @property
+    def worths(self) -> list[float]:
+        return list(self.worth[:, 0].tolist())
+
     def start(self, start: Start) -> RowFit:
         states, generator = len(self.domain), start.generator
         is_open = np.isnan(self.given[:, 0]) | ((self.worth[:, 0] == 0) & (not start.is_first))

@@ -65,6 +65,10 @@ class Normals(Parameters[list[Sample], NormalFit]):
         means = sum(members + row.line.slopes.size for row in self._rows if row.learns_mean)
         return means + sum(members if pool.is_diagonal else members * (members + 1) // 2 for pool in self._pools)
 
+    @property
+    def worths(self) -> list[float]:
+        return [(row.bell.mean if row.learns_mean else row.bell.spread).worth for row in self._rows]
+
     def start(self, start: Start) -> NormalFit:
         _, variances = start.scales(self._names)
         lines, covariances = [], []

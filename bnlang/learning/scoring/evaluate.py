@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -14,9 +15,12 @@ from bnlang.data.rows import MISSING, Rows
 from bnlang.inference.engine import engine_of
 from bnlang.inference.methods import DEFAULT_MEMORY
 from bnlang.inference.rows.scores import score
+from bnlang.learning.batches import Batch
 from bnlang.learning.learn import learn
+from bnlang.learning.partitions import Cluster, connected, partitions_of
 from bnlang.learning.scoring.evaluation import Evaluation, Tally
 from bnlang.learning.scoring.folds import Fold, Side
+from bnlang.learning.scoring.leaks import refuse_leaks
 from bnlang.model.network import Network
 
 _LEAST_CHANCE = 1e-300
@@ -31,8 +35,9 @@ def evaluate(
     estimate: str = "posterior",
     refit: bool = False,
     memory: str | int = DEFAULT_MEMORY,
+    cluster: Cluster = None,
 ) -> Evaluation:
-    """With `folds`, each row is scored by a model learned without it. `estimate` and `refit` are then as in `learn`."""
+    """With `folds`, each row is scored by a model learned without it. The other options are as in `learn`."""
     if not isinstance(network, Network):
         raise fault("evaluate takes a network", hint="get one from bnlang.load(path) or bnlang.parse(text)")
     for name, value, least in (("folds", folds, 2), ("seed", seed, 0)):
@@ -45,16 +50,24 @@ def evaluate(
     limit, opened = parse_size(memory), open_data(data, network.variables.values())
     if target not in opened.present:
         raise fault(f"the data has no column for {target}, so there is nothing to compare predictions with")
+    if folds:
+        refuse_leaks(network, opened, target, folds)
     tally = None
-    with task("Evaluating", folds) as progress:
+    with connected(cluster) as client, task("Evaluating", folds) as progress:
         for number in range(folds or 1):
             model, tested = network, opened
             if folds:
                 fold = Fold(target, number, folds, seed or 0)
-                model = learn(network, Side(opened, fold, False), estimate, refit, seed=seed, memory=limit)
+                model = learn(
+                    network, Side(opened, fold, False), estimate, refit, seed=seed, memory=limit, cluster=client
+                )
                 tested = Side(opened, fold, True).with_variables(model.variables.values())
             tally = tally or Tally(model.variables[target])
-            if not _add_rows(tally, model, tested, target, limit):
+            before = tally.rows
+            engine_of(model)  # A model that is not learned is refused before any row is read.
+            for part in partitions_of(tested, client).map(partial(_tally, model, target, limit)):
+                tally += part
+            if tally.rows == before:
                 many = f"only {number:,} rows have" if number > 1 else "only one row has" if number else "no row has"
                 raise fault(f"{many} a value for {target}", hint="use fewer folds" if number > 1 else None)
             progress.update(number + 1)
@@ -64,24 +77,21 @@ def evaluate(
     return tally.evaluation(folds)
 
 
-def _add_rows(tally: Tally, network: Network, data: Data, target: str, memory: int) -> int:
-    """Returns the number of rows that were scored."""
-    selection, before = engine_of(network).select((target,)), tally.rows
-    for chunk in data.chunks():
-        is_labelled = chunk.states[target] != MISSING
-        rows = chunk if is_labelled.all() else chunk.take(is_labelled)
-        tally.unlabelled += chunk.count - rows.count
-        if rows.count:
-            others = {name: column for name, column in rows.states.items() if name != target}
-            scores = score(selection, replace(rows, states=others), memory)
-            truths, chances = rows.states[target].astype(np.intp), scores.posteriors[target]
-            of_truth = chances[truths, np.arange(rows.count)]
-            is_tiny = of_truth < _LEAST_CHANCE
-            log_loss = -np.log(of_truth[~is_tiny]).sum()
-            if is_tiny.any():
-                log_loss += scores.log_evidence[is_tiny].sum() - _log_likelihood(network, rows.take(is_tiny), memory)
-            tally.add(truths, chances, float(log_loss))
-    return tally.rows - before
+def _tally(network: Network, target: str, memory: int, batch: Batch) -> Tally:
+    tally, is_labelled = Tally(network.variables[target]), batch.rows.states[target] != MISSING
+    rows = batch.rows if is_labelled.all() else batch.rows.take(is_labelled)
+    tally.unlabelled = batch.rows.count - rows.count
+    if rows.count:
+        others = {name: column for name, column in rows.states.items() if name != target}
+        scores = score(engine_of(network).select((target,)), replace(rows, states=others), memory)
+        truths, chances = rows.states[target].astype(np.intp), scores.posteriors[target]
+        of_truth = chances[truths, np.arange(rows.count)]
+        is_tiny = of_truth < _LEAST_CHANCE
+        log_loss = -np.log(of_truth[~is_tiny]).sum()
+        if is_tiny.any():
+            log_loss += scores.log_evidence[is_tiny].sum() - _log_likelihood(network, rows.take(is_tiny), memory)
+        tally.add(truths, chances, float(log_loss))
+    return tally
 
 
 def _log_likelihood(network: Network, rows: Rows, memory: int) -> float:

@@ -1,5 +1,7 @@
 """How well a model predicts one variable, added up chunk by chunk."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, NamedTuple
 
@@ -51,6 +53,14 @@ class Tally:
         np.add.at(self._confusion.reshape(-1), truths * len(chances) + guesses, 1)
         bins = np.minimum((confidence * _BINS + 1e-9).astype(np.intp), _BINS - 1)
         self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, confidence, guesses == truths)]
+
+    def __iadd__(self, other: Tally) -> Tally:
+        self.rows += other.rows
+        self.unlabelled += other.unlabelled
+        self._log_loss += other._log_loss
+        self._confusion += other._confusion
+        self._bins += other._bins
+        return self
 
     def evaluation(self, folds: int | None) -> Evaluation:
         states = self._target.states

@@ -32,6 +32,10 @@ class Side(Data):
     def with_variables(self, variables: Iterable[Variable]) -> Side:
         return Side(super().with_variables(variables), self._fold, self._is_held_out)
 
+    def by_file(self) -> list[Data]:
+        """The deal runs on from file to file, so none can be read alone."""
+        return []
+
     def chunks(self, length: int | None = None, original: bool = False) -> Iterator[Rows]:
         """Each chunk is shuffled, sorted by class and dealt round, so the folds are even in size and in classes."""
         target, number, folds, seed = self._fold

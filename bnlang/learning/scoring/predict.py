@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +25,12 @@ from bnlang.inference.engine import engine_of
 from bnlang.inference.methods import DEFAULT_MEMORY
 from bnlang.inference.rows.scores import Scores, score
 from bnlang.inference.selection import Selection
+from bnlang.learning.batches import Batch
+from bnlang.learning.partitions import Cluster, connected, partitions_of
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.network import Network
+
+_Scored = Iterator[tuple[Rows, Scores]]
 
 
 class _Choices(NamedTuple):
@@ -39,11 +44,13 @@ def predict(
     targets: str | Iterable[str] | None = None,
     output: PathLike | None = None,
     memory: str | int = DEFAULT_MEMORY,
+    cluster: Cluster = None,
 ) -> Any:
     """The rows, each with the targets' posteriors, the decisions' risks and its log-evidence.
 
     A target's own column is no evidence. With no targets, they are the variables that have no column. The result is a
     pandas frame for a pandas frame, and else a Polars one; with `output` it streams to that file, or `-` for stdout.
+    `cluster` is a Dask client or a scheduler's address.
     """
     engine, limit = engine_of(network), parse_size(memory)
     asked = (targets,) if isinstance(targets, str) else tuple(() if targets is None else targets)
@@ -51,21 +58,24 @@ def predict(
     opened = open_data(data, network.variables.values(), ignore=named)
     decisions = () if network.decisions.keys() & named else network.decisions
     selection = Selection(network, [*(named or opened.absent), *decisions], empty_means_all=False)
-    if output is None and "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
-        return _pandas_frame(data, selection, opened, limit)
-    frames = _polars_frames(selection, opened, limit)
-    if output is None:
-        return pl.concat(frames, how="vertical_relaxed", rechunk=False)
-    write_rows(frames, None if output == "-" else output)
+    with connected(cluster) as client:
+        if output is None and "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+            return _pandas_frame(data, selection, _scored(selection, opened, limit, client, original=False))
+        frames = _polars_frames(selection, opened.columns, _scored(selection, opened, limit, client, original=True))
+        if output is None:
+            return pl.concat(frames, how="vertical_relaxed", rechunk=False)
+        write_rows(frames, None if output == "-" else output)
     return None
 
 
-def _scored(selection: Selection, data: Data, memory: int, original: bool) -> Iterator[tuple[Rows, Scores]]:
+def _scored(selection: Selection, data: Data, memory: int, client: Cluster, original: bool) -> _Scored:
     """With no rows there is still one chunk, so that the result has its columns."""
-    done = 0
+    done, length = 0, block_length(selection.entries + len(selection.names))
+    partitions = partitions_of(data, client, length=length, original=original)
+    scorer = partial(_scores, selection.network, tuple(selection.names), memory)
     with task("Scoring rows") as progress:
-        for rows in data.chunks(block_length(selection.entries + len(selection.names)), original):
-            yield rows, score(selection, rows, memory)
+        for (rows, _), scores in partitions.beside(scorer):
+            yield rows, scores
             done += rows.count
             progress.update(done, f"{done:,} rows")
     if not done:
@@ -73,6 +83,11 @@ def _scored(selection: Selection, data: Data, memory: int, original: bool) -> It
             Rows(0, {}, {}, pl.DataFrame(schema=dict.fromkeys(data.columns, pl.String))),
             Scores.room_for(selection, 0),
         )
+
+
+def _scores(network: Network, names: tuple[str, ...], memory: int, batch: Batch) -> Scores:
+    engine = engine_of(network)
+    return score(engine.select(names) if names else engine.no_selection, batch.rows, memory)
 
 
 def _added_columns(selection: Selection, scores: Scores) -> dict[str, Floats | _Choices]:
@@ -103,9 +118,9 @@ def _renamed(own: Sequence[Any], added: Iterable[str]) -> dict[str, str]:
     return renamed
 
 
-def _polars_frames(selection: Selection, data: Data, memory: int) -> Iterator[pl.DataFrame]:
-    renamed = _renamed(data.columns, _added_columns(selection, Scores.room_for(selection, 0)))
-    for rows, scores in _scored(selection, data, memory, original=True):
+def _polars_frames(selection: Selection, columns: Sequence[str], scored: _Scored) -> Iterator[pl.DataFrame]:
+    renamed = _renamed(columns, _added_columns(selection, Scores.room_for(selection, 0)))
+    for rows, scores in scored:
         assert rows.original is not None
         added = [
             pl.Series(name, own.names, dtype=pl.Enum(own.names)).gather(own.chosen)
@@ -116,10 +131,10 @@ def _polars_frames(selection: Selection, data: Data, memory: int) -> Iterator[pl
         yield (rows.original.rename(renamed) if renamed else rows.original).hstack(added)
 
 
-def _pandas_frame(frame: Any, selection: Selection, data: Data, memory: int) -> Any:
+def _pandas_frame(frame: Any, selection: Selection, scored: _Scored) -> Any:
     """The input keeps its index and its types, since it never passes through Polars."""
     pandas = sys.modules["pandas"]
-    chunks = [_added_columns(selection, scores) for _, scores in _scored(selection, data, memory, original=False)]
+    chunks = [_added_columns(selection, scores) for _, scores in scored]
     added = {}
     for name, first in chunks[0].items():
         parts: list[Any] = [chunk[name] for chunk in chunks]
