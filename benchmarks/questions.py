@@ -1,7 +1,7 @@
 """The most likely explanation beside pyAgrum's, and the cost of `explain`: python benchmarks/questions.py FOLDER
 
-The queries are those of queries.py. pyAgrum gets the better of one and two threads, with its engine reused. It fails on some
-queries ("Empty tensor"), and is then charged only the time until it fails.
+The queries are those of queries.py. pyAgrum gets the better of one and two threads, with its engine reused.
+It fails on some queries ("Empty tensor"), and is then charged only the time until it fails.
 """
 
 import contextlib

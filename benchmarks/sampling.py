@@ -108,9 +108,8 @@ def main(folder):
     for name in ("alarm", "hepar2", "andes") if shutil.which("jags") else ():
         row, given = leaves_observed(nets[name])
         own, peer = our_updates(nets[name], given), jags_updates(nets[name], row, given, folder)
-        print(
-            f"| Updates a second, {name} | {own / 1e6:.0f} million | {peer / 1e6:.1f} million, JAGS | {own / peer:.1f}x |"
-        )
+        rates = f"{own / 1e6:.0f} million | {peer / 1e6:.1f} million, JAGS"
+        print(f"| Updates a second, {name} | {rates} | {own / peer:.1f}x |")
     for name, net in nets.items():
         given = leaf_findings(net, 1)[0]
         exact, copy = bnlang.infer(net, given=given, method="exact"), to_agrum(net)

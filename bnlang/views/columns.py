@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from bnlang.base.errors import display_width
 from bnlang.views.wording import one_line
 
-WIDEST_COLUMN = 40
+WIDEST_COLUMN = 60
 
 
 def column_width(texts: Iterable[str], most: int = WIDEST_COLUMN) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bnlang.base.errors import listing
-from bnlang.views.table import column_width, padded
+from bnlang.views.columns import aligned
 from bnlang.views.wording import counted, decimal, one_line
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from bnlang.learning.report import Report
 
 _MOST_UNREACHED_SHOWN = 8
-_WIDEST_COLUMN = 60
 
 
 def report_text(report: Report) -> str:
@@ -55,5 +54,4 @@ def intervals_text(intervals: Sequence[Interval], level: float) -> str:
         mean, low, high = (decimal(chance, chances[1] == 1) for chance in chances)
         event = one_line(f"{variable} = {state}" + f" when {when}" * bool(when))
         table.append((event, mean, f"{low} to {high}", f"{round(worth, 2):,.12g}"))
-    widths = [column_width(iter(column), _WIDEST_COLUMN) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(padded, row, widths)).rstrip() for row in table)
+    return "\n".join(aligned(table))

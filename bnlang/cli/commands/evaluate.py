@@ -4,13 +4,14 @@ example:
   bnlang evaluate iris iris.csv Species --folds 5
 """
 
-import json
 from argparse import ArgumentParser, Namespace
 
 import bnlang
 from bnlang.cli.display import showing_progress
 from bnlang.cli.findings import variable_name
+from bnlang.cli.plotting import check_plot, declare_plot, save_plot
 from bnlang.cli.question import declare_cluster, declare_memory, declare_model, load_model, whole_number
+from bnlang.cli.results import declare_json, print_json
 from bnlang.learning.kinds.base import ESTIMATES
 from bnlang.views.evaluation import evaluation_text
 
@@ -19,7 +20,8 @@ def declare(parser: ArgumentParser) -> None:
     declare_model(parser)
     parser.add_argument("data", metavar="DATA", nargs="+", help="CSV, TSV, Parquet or Excel files")
     parser.add_argument("target", metavar="TARGET", help="the variable to predict")
-    parser.add_argument("--json", action="store_true", help="print the report as JSON, with every digit")
+    declare_json(parser)
+    declare_plot(parser, "calibration and the confusion matrix")
     declare_memory(parser)
     declare_cluster(parser)
     folds = parser.add_argument_group("cross-validation")
@@ -31,9 +33,14 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     options = {name: getattr(args, name) for name in ("folds", "seed", "estimate", "refit", "memory")}
+    check_plot(args)
     with showing_progress("Evaluating"):
         network = load_model(args.model)
         evaluation = bnlang.evaluate(
             network, args.data, variable_name(args.target, network), **options, cluster=args.cluster
         )
-    print(json.dumps(evaluation.to_dict()) if args.json else evaluation_text(evaluation))
+    if args.json:
+        print_json(evaluation.to_dict())
+    else:
+        print(evaluation_text(evaluation))
+    save_plot(args, evaluation)

@@ -4,12 +4,13 @@ example:
   bnlang learn credit credit.csv -o learned.bn
 """
 
-import json
 from argparse import ArgumentParser, Namespace
 
 import bnlang
 from bnlang.cli.display import showing_progress
+from bnlang.cli.plotting import check_plot, declare_plot, save_plot
 from bnlang.cli.question import declare_cluster, declare_memory, declare_model, load_model, whole_number
+from bnlang.cli.results import declare_json, print_json
 from bnlang.formats.files import writer_for
 from bnlang.learning.kinds.base import ESTIMATES
 from bnlang.views.learning import report_text
@@ -25,7 +26,8 @@ def declare(parser: ArgumentParser) -> None:
         "--estimate", choices=ESTIMATES, default="posterior", help="all but the default, posterior, give fixed numbers"
     )
     parser.add_argument("--refit", action="store_true", help="learn the plain numbers too")
-    parser.add_argument("--json", action="store_true", help="print the report as JSON, with EM's trace")
+    declare_json(parser)
+    declare_plot(parser, "EM's trace")
     declare_memory(parser)
     declare_cluster(parser)
     em = parser.add_argument_group("with blanks or hidden variables")
@@ -41,7 +43,12 @@ def declare(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     options = {name: getattr(args, name) for name in ("estimate", "refit", "iterations", "restarts", "seed", "memory")}
     writer_for(args.output)  # A name that cannot be written is refused before the work.
+    check_plot(args)
     with showing_progress("Learning"):
         learned = bnlang.learn(load_model(args.model), args.data, **options, cluster=args.cluster)
         bnlang.save(learned, args.output)
-    print(json.dumps(learned.report.to_dict()) if args.json else report_text(learned.report))
+    if args.json:
+        print_json(learned.report.to_dict())
+    else:
+        print(report_text(learned.report))
+    save_plot(args, learned)

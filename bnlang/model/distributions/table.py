@@ -69,7 +69,7 @@ class Table(Distribution):
         """For each row, cut into equal slices: the state that fills each slice, or -1."""
         running = np.cumsum(self.values.reshape(-1, self.size), axis=1)
         edges = running / running[:, -1:] * self._slices
-        lengths: Ints = np.diff(np.ceil(edges).astype(np.intp), prepend=0)
+        lengths = np.asarray(np.diff(np.ceil(edges), prepend=0), np.intp)
         guide = np.repeat(np.tile(np.arange(self.size, dtype=np.int16), len(edges)), lengths.ravel())
         rows, states = np.nonzero(edges % 1)
         guide[rows * self._slices + edges[rows, states].astype(np.intp)] = -1
