@@ -21,7 +21,7 @@ class Candidates:
     def __init__(self, scores: Scores, links: Links) -> None:
         self._scores, self._links = scores, links
         self._found: list[dict[Parents, float]] = [{} for _ in links.required]
-        self._best_extension: dict[tuple[int, Parents], Parents | None] = {}
+        self._extensions: dict[tuple[int, Parents], list[Parents]] = {}
 
     def seed(self, child: int) -> None:
         """The first candidates: the required parents, and greedy growth from them."""
@@ -32,14 +32,18 @@ class Candidates:
                 if parent != child and parent not in required and parent not in self._links.forbidden[child]:
                     self._extend(child, tuple(sorted((*required, parent))))
 
-    def grow_around(self, families: Iterable[tuple[int, Parents]]) -> bool:
-        """Try adding, dropping and swapping one parent in each family. Returns whether any of that was new."""
-        before = len(self._best_extension)
+    def grow_around(self, families: Iterable[tuple[int, Parents]], swaps: int = 0) -> bool:
+        """Try adding, dropping and swapping one parent in each family, and go on adding to the best `swaps`.
+
+        Returns whether any of that was new.
+        """
+        before = len(self._extensions)
         for child, parents in families:
             self._climb(child, parents)
             for dropped in set(parents) - set(self._links.required[child]):
-                self._extend(child, tuple(parent for parent in parents if parent != dropped))
-        return len(self._best_extension) > before
+                for swapped in self._extend(child, tuple(parent for parent in parents if parent != dropped))[:swaps]:
+                    self._climb(child, swapped)
+        return len(self._extensions) > before
 
     def total(self, graph: Graph) -> float:
         return sum(found[parents] for found, parents in zip(self._found, graph, strict=True))
@@ -75,13 +79,13 @@ class Candidates:
         useful.sort(key=lambda pair: -pair[1])
         return [*useful, (required, found[required]), *([((), _FORBIDDING)] if required else [])]
 
-    def _climb(self, child: int, parents: Parents | None) -> None:
-        while parents is not None:
-            parents = self._extend(child, parents)
+    def _climb(self, child: int, parents: Parents) -> None:
+        while larger := self._extend(child, parents):
+            parents = larger[0]
 
-    def _extend(self, child: int, parents: Parents) -> Parents | None:
-        """Note the set and its best extensions by one parent. Returns the very best, if any is a gain."""
-        if (child, parents) not in self._best_extension:
+    def _extend(self, child: int, parents: Parents) -> list[Parents]:
+        """Note the set and its best extensions by one parent. Returns those that gain, best first."""
+        if (child, parents) not in self._extensions:
             own, scores = self._scores.extended(child, parents)
             scores[self._links.forbidden[child]] = -np.inf
             found = self._found[child]
@@ -90,5 +94,5 @@ class Candidates:
             best = gaining[np.argsort(-scores[gaining])[:_MOST_ADDED]].tolist()
             larger = [tuple(sorted((*parents, added))) for added in best]
             found.update(zip(larger, scores[best].tolist(), strict=True))
-            self._best_extension[child, parents] = larger[0] if larger else None
-        return self._best_extension[child, parents]
+            self._extensions[child, parents] = larger
+        return self._extensions[child, parents]

@@ -29,21 +29,29 @@ class Packed(NamedTuple):
 
 
 @kernel
-def anneal(sets: Packed, order: Ints, temperatures: Floats, chances: Floats) -> Ints:
-    """Move each variable once at each temperature, changing `order`. Returns the set that each variable then has."""
+def anneal(sets: Packed, order: Ints, movers: Ints, temperatures: Floats, chances: Floats) -> Ints:
+    """Move each mover once at each temperature, changing `order`. Returns the set that each variable then has."""
     count = len(order)
-    position, chosen = np.empty(count, np.intp), np.empty(count, np.intp)
+    position = np.empty(count, np.intp)
     for at in range(count):
         position[order[at]] = at
-    for variable in range(count):
-        chosen[variable] = _best_set(sets, position, variable, sets.first_set[variable], -1)
+    chosen = best_sets(sets, position)
     weights, crossed = np.empty(count), np.empty(count, np.intp)
     for sweep in range(len(temperatures)):
-        for moved in range(count):
+        for turn, moved in enumerate(movers):
             _score_own_places(sets, position, moved, weights)
             _add_others(sets, order, position, chosen, moved, weights, crossed)
-            _move(order, position, chosen, crossed, moved, _draw(weights, temperatures[sweep], chances[sweep, moved]))
+            _move(order, position, chosen, crossed, moved, _draw(weights, temperatures[sweep], chances[sweep, turn]))
             chosen[moved] = _best_set(sets, position, moved, sets.first_set[moved], -1)
+    return chosen
+
+
+@kernel
+def best_sets(sets: Packed, position: Ints) -> Ints:
+    """Each variable's best set of parents that come before it."""
+    chosen = np.empty(len(position), np.intp)
+    for variable in range(len(position)):
+        chosen[variable] = _best_set(sets, position, variable, sets.first_set[variable], -1)
     return chosen
 
 
