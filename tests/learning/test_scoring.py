@@ -127,3 +127,29 @@ def test_the_classifier_works_in_a_pipeline():
         assert ours.fit(x, labels).predict_proba(x) == approx(GaussianNB().fit(x, labels).predict_proba(x), abs=1e-5)
     fixed = Classifier(bnlang.parse(PAIR), "A").fit(pl.DataFrame({"B": [True, False]}), [True, False])
     assert fixed.predict_proba([[True]])[0] == approx([4 / 13, 9 / 13])
+
+
+@pytest.mark.parametrize("model", ["iris", "iris_naive", "iris_shared"])
+def test_folds_refuse_a_model_that_has_seen_the_rows(model):
+    learned = bnlang.learn(bnlang.load(model), IRIS)
+    with pytest.raises(bnlang.Error, match=r"(?s)the data has 150 rows.*as it was before learning"):
+        bnlang.evaluate(learned, IRIS, "Species", folds=3)
+    assert bnlang.evaluate(learned, IRIS, "Species").rows == 150
+
+
+def test_folds_see_cases_that_are_spread_over_the_rows_of_a_table():
+    rows = pl.DataFrame({"K": list(range(1, 11)) * 10, "A": [1, 0, 0, 1] * 25})
+    learned = bnlang.learn(bnlang.parse("var K : 1..10\nvar A : bool\nK ~ uniform\nA | K ~ ?"), rows)
+    with pytest.raises(bnlang.Error, match="priors of A"):
+        bnlang.evaluate(learned, rows, "A", folds=2)
+
+
+def test_folds_take_small_priors_however_many_rows_a_table_has():
+    rows = pl.DataFrame({"K": list(range(1, 11)) * 10, "A": [1, 0, 0, 1] * 25})
+    expert = bnlang.parse("var K : 1..10\nvar A : bool\nK ~ uniform\nA | K ~ beta(6, 4)")
+    assert bnlang.evaluate(expert, rows, "A", folds=2).rows == 100
+
+
+def test_a_row_whose_own_plan_does_not_fit_is_refused_with_its_place():
+    with pytest.raises(bnlang.Error, match=r"(?s)row 1.*bnlang infer"):
+        bnlang.predict(bnlang.load("asia"), pl.DataFrame({"Dyspnoea": [True]}), memory=1)

@@ -54,7 +54,7 @@ class Parameters(ABC, Generic[Counted, Fit]):
     @property
     @abstractmethod
     def worths(self) -> list[float]:
-        """The cases behind the prior of each row: 0 for a `?`."""
+        """The cases behind each prior in the text, however many rows it stands for: 0 for a `?`."""
 
     @abstractmethod
     def start(self, start: Start) -> Fit:

@@ -98,7 +98,7 @@ class DirichletRows(Parameters[Floats, RowFit]):
 
     @property
     def worths(self) -> list[float]:
-        return list(self.worth[:, 0].tolist())
+        return [float(piece.worth.max(initial=0)) for piece in self._pieces.values()]
 
     def start(self, start: Start) -> RowFit:
         states, generator = len(self.domain), start.generator

@@ -67,7 +67,8 @@ class Normals(Parameters[list[Sample], NormalFit]):
 
     @property
     def worths(self) -> list[float]:
-        return [(row.bell.mean if row.learns_mean else row.bell.spread).worth for row in self._rows]
+        written = {row.bell.span: row for row in self._rows}.values()
+        return [(row.bell.mean if row.learns_mean else row.bell.spread).worth for row in written]
 
     def start(self, start: Start) -> NormalFit:
         _, variances = start.scales(self._names)
