@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from bnlang.model.network import Network as Network
     from bnlang.views.diagram.draw import draw as draw
     from bnlang.views.explorer.serve import serve as serve
+    from bnlang.views.plots.boundaries import boundaries as boundaries
     from bnlang.views.plots.plot import plot as plot
+    from bnlang.views.plots.plot import plot_report as plot_report
     from bnlang.views.summary import check as check
 
 __version__ = "0.1.0"
@@ -42,6 +44,7 @@ _MODULE_OF = {
     "NotConverged": "inference.gibbs.settings",
     "Notice": "base.errors",
     "blanket": "inference.questions.structure",
+    "boundaries": "views.plots.boundaries",
     "check": "views.summary",
     "discover": "learning.structure.discover",
     "draw": "views.diagram.draw",
@@ -55,6 +58,7 @@ _MODULE_OF = {
     "load": "formats.files",
     "parse": "language.reader",
     "plot": "views.plots.plot",
+    "plot_report": "views.plots.plot",
     "predict": "learning.scoring.predict",
     "sample": "inference.sampling.sample",
     "save": "formats.files",

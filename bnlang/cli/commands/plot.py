@@ -14,6 +14,7 @@ example:
 from argparse import ArgumentParser, Namespace
 
 import bnlang
+from bnlang.cli.commands.intervals import declare_level
 from bnlang.cli.display import showing_progress
 from bnlang.cli.findings import variable_name
 from bnlang.cli.question import declare_model, load_model, whole_number
@@ -23,6 +24,8 @@ def declare(parser: ArgumentParser) -> None:
     declare_model(parser)
     parser.add_argument("variables", metavar="VARIABLE", nargs="+", help="what to plot")
     parser.add_argument("-o", "--output", metavar="FILE", required=True, help="a .svg, .png or .pdf file")
+    parser.add_argument("--data", metavar="ROWS", action="append", help="rows to draw over real variables")
+    declare_level(parser)
     parser.add_argument("--columns", metavar="N", type=whole_number, help="the width of a tile of noisy-OR weights")
 
 
@@ -30,4 +33,4 @@ def run(args: Namespace) -> None:
     with showing_progress("Plotting"):
         network = load_model(args.model)
         names = [variable_name(text, network) for text in args.variables]
-        bnlang.plot(network, names, args.output, columns=args.columns)
+        bnlang.plot(network, names, args.output, args.data, args.level, args.columns)

@@ -105,6 +105,6 @@ def colours(count: int) -> list[str]:
 
 def add_legend(axes: Any, entries: Sequence[tuple[Artist, str]], title: str | None = None) -> None:
     """To the right of the axes, where it hides nothing."""
-    handles, texts = [handle for handle, _ in entries], [label(text, 28) for _, text in entries]
+    handles, texts = [handle for handle, _ in entries], [label(text, 52) for _, text in entries]
     options = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "alignment": "left", "borderaxespad": 0}
     axes.legend(handles, texts, title=title and label(title, 28), ncols=1 + len(entries) // 14, **options)
