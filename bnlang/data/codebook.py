@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ _Hashes = NDArray[np.uint64]
 _CELLS_AT_ONCE = 2**16
 _MOST_SLOT_BITS = 16
 _FIRST_LOOK = 256
+_FEW_CELLS = 2000
 
 
 class Codebook:
@@ -41,17 +43,21 @@ class Codebook:
 class _Lookup:
     """The values of one type seen so far, known by their 64-bit hashes.
 
-    Most cells are answered by a table indexed by the hash's top bits, and the rest by binary search.
+    Most cells are answered by a table indexed by the hash's top bits, and the rest by binary search. A few cells of
+    text would not repay that table, and go one by one.
     """
 
     def __init__(self, code_of: Callable[[object], int], code_type: type[np.signedinteger[Any]]) -> None:
         self._code_of = code_of
+        self._code_of_text = lru_cache(_FEW_CELLS)(code_of)
         self._hashes: _Hashes = np.empty(0, np.uint64)
         self._codes: States = np.empty(0, code_type)
 
     def codes(self, cells: pl.Series) -> States:
         if cells.dtype == pl.Float32:  # Widened, 0.1 would become 0.10000000149.
             cells = cells.cast(pl.String)
+        if len(cells) <= _FEW_CELLS and cells.dtype == pl.String:
+            return np.fromiter(map(self._code_of_text, cells.to_list()), self._codes.dtype, len(cells))
         hashes = cells.hash().to_numpy()
         if not len(self._hashes):
             self._learn(cells, hashes, np.arange(0, len(cells), 1 + len(cells) // _FIRST_LOOK))

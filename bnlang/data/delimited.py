@@ -29,6 +29,9 @@ from bnlang.data.table import Block, blocks_of
 _SEPARATORS = ";,\t|"
 _HEAD_CHARACTERS = 2**17
 _MOST_STRETCH_CHARACTERS = 2**26
+# Text is copied several times on its way to Polars, which costs little in pieces that stay in the processor's cache.
+_PIECE_CHARACTERS = 2**22
+_LEAST_PIECE_LINES = 4000
 
 
 class Delimited:
@@ -77,6 +80,14 @@ class Delimited:
 
     def _next_stretch(self, file: TextIO, start: int, size: int) -> tuple[pl.DataFrame, int] | None:
         """The rows in about `size` characters from `start`, and where they end."""
+        most = max(_PIECE_CHARACTERS, int(_LEAST_PIECE_LINES * self._line_length))
+        frames, end = [], start
+        while end < start + size and (piece := self._next_piece(file, end, min(most, start + size - end))):
+            frames.append(piece[0])
+            end = piece[1]
+        return (pl.concat(frames), end) if frames else None
+
+    def _next_piece(self, file: TextIO, start: int, size: int) -> tuple[pl.DataFrame, int] | None:
         if not (text := self._whole_lines(file, size)):
             return None
         with suppress(pl.exceptions.PolarsError, UnicodeEncodeError):
@@ -93,7 +104,8 @@ class Delimited:
     def _parsed(self, content: bytes) -> pl.DataFrame:
         # Under a header of our own, Polars cannot take the first cell for the signature of a compressed file.
         header = self._separator.join(map(str, range(len(self.headings)))) + "\n"
-        return pl.read_csv(header.encode() + content, separator=self._separator, infer_schema=False)
+        quote = '"' if b'"' in content else None  # Minding quotes slows Polars down.
+        return pl.read_csv(header.encode() + content, separator=self._separator, quote_char=quote, infer_schema=False)
 
     def _is_regular(self, frame: pl.DataFrame, content: bytes) -> bool:
         """Whether Polars read what the `csv` module would have, with no short or empty row."""

@@ -77,26 +77,44 @@ def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
             names = distinct_names(_guarded(pl.Series(frame.columns, dtype=pl.String)).to_list())
             yield pl.DataFrame(schema=names).write_csv(separator=separator)
         for part in frame.iter_slices(block_length(frame.width, 2**21)):
-            safe = pl.DataFrame({str(at): _as_text_cells(cells) for at, cells in enumerate(part.get_columns())})
-            yield safe.write_csv(separator=separator, include_header=False)
+            yield _guarded_frame(part).write_csv(separator=separator, include_header=False)
+
+
+def _guarded_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    """Most frames hold no formula, which one look at all their text shows, however many columns they have."""
+    columns = frame.get_columns()
+    kinds = {cells.dtype: cells for cells in columns}
+    texts = [cells for cells in columns if isinstance(cells.dtype, pl.String)]
+    others = [cells for dtype, cells in kinds.items() if not isinstance(dtype, pl.String)]
+    if all(map(_is_never_guarded, others)) and (not texts or _formulas(pl.concat(texts)).is_empty()):
+        return frame
+    return pl.DataFrame({str(at): _as_text_cells(cells) for at, cells in enumerate(columns)})
+
+
+def _is_never_guarded(cells: pl.Series) -> bool:
+    """Whether the column's type alone rules out a formula."""
+    dtype = cells.dtype
+    if isinstance(dtype, pl.Enum):
+        return not any(re.match(FORMULA, state) for state in dtype.categories.to_list())
+    return holds_plain_values(cells) and not isinstance(dtype, pl.String | pl.Categorical)
 
 
 def _as_text_cells(cells: pl.Series) -> pl.Series:
-    dtype = cells.dtype
     if not holds_plain_values(cells):
         return _guarded(pl.Series([None if v is None else str(v) for v in cells.to_list()], dtype=pl.String))
-    if isinstance(dtype, pl.Enum) and not any(re.match(FORMULA, state) for state in dtype.categories.to_list()):
-        return cells
-    return _guarded(cells.cast(pl.String)) if isinstance(dtype, pl.String | pl.Enum | pl.Categorical) else cells
+    return cells if _is_never_guarded(cells) else _guarded(cells.cast(pl.String))
 
 
 def _guarded(cells: pl.Series) -> pl.Series:
     """An apostrophe goes before whatever a spreadsheet would run."""
+    formulas = _formulas(cells)
+    return cells if formulas.is_empty() else cells.clone().scatter(formulas, "'" + cells.gather(formulas))
+
+
+def _formulas(cells: pl.Series) -> pl.Series:
+    """The positions of the cells that a spreadsheet would run."""
     suspects = cells.str.contains(FORMULA).arg_true()
-    if suspects.is_empty():
-        return cells
-    formulas = suspects.filter(~cells.gather(suspects).str.contains(_SIGNED_NUMBER))
-    return cells.clone().scatter(formulas, "'" + cells.gather(formulas))
+    return suspects if suspects.is_empty() else suspects.filter(~cells.gather(suspects).str.contains(_SIGNED_NUMBER))
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
