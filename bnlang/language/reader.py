@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.errors import fault, raise_all
 from bnlang.base.files import source_of
 from bnlang.base.source import Source, Span
@@ -20,6 +21,7 @@ def parse(text: str, path: str = "<text>") -> Network:
     return read(source_of(text, path))
 
 
+@collector_paused()
 def read(source: Source, open_states: OpenStates | None = None, marks: Marks | None = None) -> Network:
     """To read for learning, give the states that the data holds, and `marks` to be filled in."""
     statements, syntax_problems = syntax_of(source)

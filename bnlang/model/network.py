@@ -165,8 +165,20 @@ def _real_parents_of_discrete(variables: Mapping[str, Variable], nodes: Mapping[
     return [real_parent(node.name, parent, node.span) for node in discrete for parent in node.parents if parent in real]
 
 
+def _has_parents_first(parents: Mapping[str, Sequence[str]]) -> bool:
+    """Most models are written so, which rules out a cycle at a glance."""
+    earlier: set[str] = set()
+    for name, own in parents.items():
+        if not earlier.issuperset(own):
+            return False
+        earlier.add(name)
+    return True
+
+
 def cycles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span | None]) -> list[Problem]:
     """A problem that spells out a cycle, for each tangle of variables that depend on each other."""
+    if _has_parents_first(parents):
+        return []
     try:
         graphlib.TopologicalSorter(parents).prepare()
     except graphlib.CycleError:

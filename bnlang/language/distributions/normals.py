@@ -11,6 +11,7 @@ from bnlang.base.source import Span
 from bnlang.language.distributions.combinations import Choice, Combinations
 from bnlang.language.distributions.family import Family
 from bnlang.language.distributions.normal_call import NormalCall, NormalReader, Spread
+from bnlang.language.distributions.plain_normals import plain_normal
 from bnlang.language.formulas.resolver import Resolver
 from bnlang.language.formulas.states import variable_in
 from bnlang.language.marks import NormalMark
@@ -31,6 +32,9 @@ def normal_of(statement: tree.Definition, group: Sequence[Variable], resolver: R
     real = [given for given in statement.given if (named := variable_in(resolver, given)) and named.domain.is_real]
     family = Family(group[0], [given for given in statement.given if given not in real], resolver)
     real_given = list(dict.fromkeys(parent for given in real for parent in resolver.as_parents(given)))
+    needs_tokens = real_given or family.marks
+    if isinstance(value, tree.TableText) and not needs_tokens and (plain := plain_normal(value, family, len(group))):
+        return plain
     choice = Choice(value, family, NormalReader(family, len(group), real_given).call)
     combinations = Combinations(family, value.span, "give the variable fewer discrete parents")
     covered = list(combinations.covered(choice))

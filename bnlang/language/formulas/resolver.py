@@ -48,9 +48,20 @@ class Resolver:
         if isinstance(reference, Name):
             return self.symbols.named(reference)
         mark = len(self.reads)
-        indices = [self.indices(index) for index in reference.indices]
+        indices = [self._near_counter(index) or self.indices(index) for index in reference.indices]
         del self.reads[mark:]
         return self.symbols.elements(reference, indices)
+
+    def _near_counter(self, index: Expression) -> range | None:
+        """A short cut for `t` and `t - 1`, which a long loop reads in every pass."""
+        counter, back = tree.pair(index, "-") or (index, None)
+        if not (isinstance(counter, Name) and counter.text in self.counters):
+            return None
+        steps = 0 if back is None else literal(back.text) if isinstance(back, tree.Number) else None
+        if not isinstance(steps, int):
+            return None
+        at = self.counters[counter.text] - steps
+        return range(at, at + 1)
 
     def as_parents(self, reference: Reference) -> list[Parent]:
         variables, parents = self.variables(reference), self.parents
