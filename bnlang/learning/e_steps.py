@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # The noisy-OR kernel is far quicker than the general sampler, so it takes over sooner.
 _PASS_AMONG_GATES, _FOR_A_LINK = 1e7, 20
 _PASS, _FOR_A_VARIABLE = 2e9, 20_000
+# Past this many noisy-OR links, just laying out their tables for an exact pass outlasts a sampled one.
+_MOST_LAID_OUT = 2000
 
 
 class ESteps:
@@ -36,11 +38,13 @@ class ESteps:
         self._most_products = self._products_for_a_row()
         # A plan must hold a whole layer at once, or as many of its children. This spares planning what is hopeless.
         widths = [min(len(layer), len(wiring.links_from(layer[0]))) for layer in layers]
-        self.is_sampled = max(widths, default=0) > math.log2(self._most_products)
+        self.is_sampled = 2 ** max(widths, default=0) > self._most_products
 
     def _products_for_a_row(self) -> float:
         steps, survey = self._steps, self._steps.survey
         unknown = len(steps.relevant - steps.never_blank)
+        if self._is_all_gates and unknown and np.count_nonzero(self._wiring.parents) > _MOST_LAID_OUT:
+            return 0
         if self._is_all_gates and unknown:
             return max(_PASS_AMONG_GATES, _FOR_A_LINK * len(self._wiring.parents) * survey.count) / survey.distinct
         if survey.glimpses or not unknown:  # The sampler cannot draw the parents of real variables.

@@ -32,10 +32,12 @@ class Circuit:
 
     def __init__(self, units: int, parents: Ints, children: Ints) -> None:
         self.parents, self.children = parents, children
-        self._starts = np.searchsorted(parents, np.arange(units + 1))
+        self._starts = np.searchsorted(parents, np.arange(units + 1)).astype(np.uint32)
+        self._ends = children.astype(np.uint32)
 
     def links(self, weights: Floats) -> Links:
-        return Links(self._starts, self.children, np.clip(weights, MARGIN, 1 - MARGIN))
+        weights = np.clip(weights, MARGIN, 1 - MARGIN)
+        return Links(self._starts, self._ends, weights, weights / (1 - weights))
 
 
 class Chains:

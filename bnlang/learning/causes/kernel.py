@@ -15,6 +15,8 @@ from bnlang.inference.rows.columns import LANES
 from bnlang.inference.rows.lanes import larger, load, read, spread, store, total
 from bnlang.model.arrays import Floats, Ints
 
+Positions = NDArray[np.uint32]
+"""Unsigned, which spares Numba's check for an index from the end."""
 Cells = NDArray[np.int8]
 """[slab, unit, lane], with these two bits."""
 ON, FREE = 1, 2
@@ -28,11 +30,15 @@ _GOLDEN, _MIX_ONE, _MIX_TWO = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4
 
 
 class Links(NamedTuple):
-    """Unit i has the links `starts[i]:starts[i + 1]`. Unit 0 is on in every row, so its weights are the leaks."""
+    """Unit i has the links `starts[i]:starts[i + 1]`. Unit 0 is on in every row, so its weights are the leaks.
 
-    starts: Ints
-    children: Ints
+    `odds` is `weights / (1 - weights)`.
+    """
+
+    starts: Positions
+    children: Positions
     weights: Floats
+    odds: Floats
 
 
 class _Slab(NamedTuple):
@@ -105,16 +111,16 @@ def _weigh(links: Links, unit: int, slab: _Slab) -> None:
     _carry_exponents(slab)
     end = links.starts[unit + 1]
     for start in range(links.starts[unit], end, _RUN):
-        if_on, if_off = load(slab.odds, 0), one
+        if_on, if_off, all_fail = load(slab.odds, 0), one, 1.0
         for link in range(start, min(start + _RUN, end)):
-            weight, child = links.weights[link], links.children[link]
+            odds, child = spread(links.odds[link]), links.children[link]
             child_on = load(slab.on, child)
-            failure = load(slab.failure, child) * (one + on * spread(weight / (1 - weight)))
             # Without this unit: the chance of a child that is on, and 1 for a child that is off.
-            without = one - child_on * failure
-            if_on *= without * spread(1 - weight) + child_on * spread(weight)
+            without = one - child_on * load(slab.failure, child) * (one + on * odds)
+            if_on *= without + child_on * odds
             if_off *= without
-        store(slab.odds, 0, if_on / if_off)
+            all_fail *= 1 - links.weights[link]
+        store(slab.odds, 0, if_on * spread(all_fail) / if_off)
         _carry_exponents(slab)
 
 
@@ -158,8 +164,8 @@ def _pass_on(links: Links, unit: int, slab: _Slab) -> None:
     went_on = larger(change, spread(0.0))
     went_off = went_on - change
     for link in range(links.starts[unit], links.starts[unit + 1]):
-        weight, child = links.weights[link], links.children[link]
-        factor = one - went_on * spread(weight) + went_off * spread(weight / (1 - weight))
+        child = links.children[link]
+        factor = one - went_on * spread(links.weights[link]) + went_off * spread(links.odds[link])
         store(slab.failure, child, load(slab.failure, child) * factor)
 
 

@@ -24,6 +24,8 @@ _MOST_PRUNINGS = 10
 # With more targets than this, each row says more about its causes, and fewer iterations do.
 _FEW_TARGETS, _LEAST_PACE = 40, 0.2
 
+Tick = Callable[[], None]
+
 
 class Problem(NamedTuple):
     """`known` is as `Chains` takes it, and the links among its units have `parents`, `children` and `weights`.
@@ -50,13 +52,12 @@ class Solution(NamedTuple):
     states: States
 
 
-def run_once(problem: Problem, base: Solution | None, rng: np.random.Generator, tick: Callable[[], None]) -> Solution:
+def run_once(problem: Problem, base: Solution | None, rng: np.random.Generator, tick: Tick) -> Solution:
     """One run, from nothing or from the units of `base`. It calls `tick` after each iteration."""
     run = _Run(problem, base, rng, tick)
     run.iterate(_GROWING, _SOFT)
     for dropped in np.array_split(range(problem.size), min(problem.size, _MOST_PRUNINGS)):
-        for _ in dropped:
-            run.drop_least_useful()
+        run.prune(len(dropped))
         run.iterate(_AFTER_PRUNING, _SOFT)
     run.iterate(_SHARPENING, _SHARP)
     return run.solution()
@@ -65,7 +66,7 @@ def run_once(problem: Problem, base: Solution | None, rng: np.random.Generator, 
 class _Run:
     """The links are in this order: the new units' priors, the given links, and each new unit's own links."""
 
-    def __init__(self, problem: Problem, base: Solution | None, rng: np.random.Generator, tick: Callable[[], None]):
+    def __init__(self, problem: Problem, base: Solution | None, rng: np.random.Generator, tick: Tick) -> None:
         self._problem, self._rng, self._tick = problem, rng, tick
         self._pace = min(1.0, max(_LEAST_PACE, _FEW_TARGETS / len(problem.targets)))
         rows, self._first = problem.known.shape
@@ -102,20 +103,26 @@ class _Run:
             np.copyto(self._weights, stepped, where=self._is_free)
             self._tick()
 
-    def drop_least_useful(self) -> None:
+    def prune(self, count: int) -> None:
         """A unit is worth what its nearest twin could not do instead. A leak can stand in for its strongest link."""
         priors, _, weights = self._parts()
         gaps = np.array([np.abs(weights - own).sum(axis=1) for own in weights])
         np.fill_diagonal(gaps, weights.sum(axis=1) - weights.max(axis=1))
-        least = np.argmin(priors * gaps.min(axis=1))
-        dropped, twin = self._units[least], gaps[least].argmin()
-        priors[twin] += priors[least] * (1 - priors[twin])
+        is_dropped = np.zeros(len(priors), bool)
+        for _ in range(count):
+            least = np.argmin(np.where(is_dropped, np.inf, priors * gaps.min(axis=1)))
+            twin = gaps[least].argmin()
+            priors[twin] += priors[least] * (1 - priors[twin])
+            is_dropped[least], gaps[:, least] = True, np.inf
+        self._drop(self._units[is_dropped])
+
+    def _drop(self, units: Ints) -> None:
         parents, children = self._circuit.parents, self._circuit.children
-        kept = (parents != dropped) & (children != dropped)
+        kept = ~(np.isin(parents, units) | np.isin(children, units))
         self._circuit = Circuit(self._first + 2 * self._problem.size, parents[kept], children[kept])
         self._weights, self._is_free = self._weights[kept], self._is_free[kept]
-        self._units = self._units[self._units != dropped]
-        self._chains.switch_off(dropped[None])
+        self._units = np.setdiff1d(self._units, units)
+        self._chains.switch_off(units)
 
     def solution(self) -> Solution:
         priors, given, weights = self._parts()
