@@ -18,6 +18,7 @@ from bnlang.data.spellings import text_of
 from bnlang.data.table import Block, Column, blocks_of, shifted
 
 _FIRST_LOOK = 1024
+_FEW_CELLS = 100
 
 
 class _Typed:
@@ -98,7 +99,10 @@ def _column_of(array: Any) -> Column:
         values = pl.Series(array.to_numpy(array.dtype.numpy_dtype, na_value=0))
         return Column(values.scatter(np.flatnonzero(array.isna()), None))
     if isinstance(array, pandas.arrays.NumpyExtensionArray):
-        return _coded(*_factorized(np.asarray(array, object)))
+        objects = np.asarray(array, object)
+        if len(objects) <= _FEW_CELLS:
+            return Column(pl.Series(_texts(objects), dtype=pl.String))
+        return _coded(*_factorized(objects))
     if array.dtype.kind in "mM" and isinstance(array.dtype, np.dtype):
         return Column(pl.Series(np.asarray(array, f"{array.dtype.kind}8[us]")))
     return _coded(*array.factorize())
@@ -124,5 +128,10 @@ def _coded(codes: States, distinct: Any) -> Column:
 
     if distinct.dtype.kind in "biuf":
         return Column(_column_of(pandas.array(distinct)).values.extend_constant(None, 1), codes)
-    texts = [None if blank else text_of(value) for value, blank in zip(distinct, pandas.isna(distinct), strict=True)]
-    return Column(pl.Series([*texts, None], dtype=pl.String), codes)
+    return Column(pl.Series([*_texts(distinct), None], dtype=pl.String), codes)
+
+
+def _texts(values: Any) -> list[str | None]:
+    import pandas
+
+    return [None if blank else text_of(value) for value, blank in zip(values, pandas.isna(values), strict=True)]

@@ -83,10 +83,9 @@ def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
 def _guarded_frame(frame: pl.DataFrame) -> pl.DataFrame:
     """Most frames hold no formula, which one look at all their text shows, however many columns they have."""
     columns = frame.get_columns()
-    kinds = {cells.dtype: cells for cells in columns}
-    texts = [cells for cells in columns if isinstance(cells.dtype, pl.String)]
-    others = [cells for dtype, cells in kinds.items() if not isinstance(dtype, pl.String)]
-    if all(map(_is_never_guarded, others)) and (not texts or _formulas(pl.concat(texts)).is_empty()):
+    suspects = [cells for cells in columns if not _is_never_guarded(cells)]
+    are_texts = all(cells.dtype == pl.String for cells in suspects)
+    if not suspects or (are_texts and _formulas(pl.concat(suspects)).is_empty()):
         return frame
     return pl.DataFrame({str(at): _as_text_cells(cells) for at, cells in enumerate(columns)})
 

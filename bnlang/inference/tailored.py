@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.progress import task
 from bnlang.inference.dense.run import Leaf, Run, peak_bytes
 from bnlang.inference.dense.scaled import Scaled, multiplied
@@ -32,6 +33,7 @@ class Tailored:
     their own, with no state dropped, so that each of their entries has a gradient.
     """
 
+    @collector_paused()
     def __init__(
         self,
         reduced: Reduced,
@@ -67,6 +69,7 @@ class Tailored:
         with self._threads():
             return Run(self.plan, self.leaves)
 
+    @collector_paused()
     def beliefs(self) -> Beliefs:
         free = [self.reduced.free(scope) for scope in self.scopes]
         with self._threads():
@@ -74,6 +77,7 @@ class Tailored:
         tables = [next(found) if scope else np.ones(()) for scope in free]
         return Beliefs(self.run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
 
+    @collector_paused()
     def gradients(self) -> list[Floats]:
         """Of ln P(evidence), for each tracked factor once it is sliced."""
         with self._threads():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.planning.reduction import Reduced
@@ -35,6 +36,7 @@ class _Written(NamedTuple):
     factor: Factor
 
 
+@collector_paused()
 def sensitivities(
     model: Numbered, findings: Findings, target: int, state: int, chances: Floats, memory: int
 ) -> list[dict[str, Any]]:

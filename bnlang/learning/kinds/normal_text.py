@@ -10,8 +10,6 @@ from bnlang.learning.kinds.regression import Sample, diagonal_of
 from bnlang.model.arrays import Floats
 from bnlang.model.distributions.normal import least_eigenvalues
 
-_rounded = np.vectorize(rounded, otypes=[np.float64])
-
 
 def spell_row(row: NormalRow, fit: NormalFit, number: int, precision: float, keeps_worth: bool, smooths: bool) -> str:
     bell, cases, covariance = row.bell, fit.cases[number], fit.covariances[number]
@@ -34,14 +32,21 @@ def spell_row(row: NormalRow, fit: NormalFit, number: int, precision: float, kee
     return spell_call("normal", [mean + of_mean * row.learns_mean, spread + of_spread * row.learns_spread, *options])
 
 
+def _rounded(values: Floats, tolerances: Floats) -> Floats:
+    """The two have one shape."""
+    return np.array(list(map(rounded, values.ravel().tolist(), tolerances.ravel().tolist()))).reshape(values.shape)
+
+
 def _mean(row: NormalRow, fit: NormalFit, number: int, precision: float) -> str:
     (intercepts, slopes), cases, covariance = fit.lines[number], fit.cases[number], fit.covariances[number]
     tolerances = precision * np.sqrt(diagonal_of(covariance) * _independence(covariance))
-    reach = np.abs(cases.x) + np.sqrt(np.abs(np.diag(cases.xx)) / (cases.weight or 1))
+    reach = np.abs(cases.x) + np.sqrt(np.abs(cases.xx.diagonal()) / (cases.weight or 1))
     # A member with no spread must read back as the very same value, or further rows would seem to give it one.
-    exact = 1e-15 * (np.abs(intercepts) + np.abs(slopes) @ reach)
-    tolerances = np.where(fit.smoothing.is_flat, exact, tolerances)
-    slopes = _rounded(slopes, tolerances[:, None] / np.where(reach > 0, reach, 1))
+    if fit.smoothing.is_flat.any():
+        exact = 1e-15 * (np.abs(intercepts) + np.abs(slopes) @ reach)
+        tolerances = np.where(fit.smoothing.is_flat, exact, tolerances)
+    if slopes.size:
+        slopes = _rounded(slopes, tolerances[:, None] / np.where(reach > 0, reach, 1))
     return spell_mean(_rounded(intercepts, tolerances), slopes, row.bell.regressors)
 
 
