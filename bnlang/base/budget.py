@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bnlang.base import limits
-from bnlang.base.errors import Error, fault
+from bnlang.base.errors import Error, Problem
 from bnlang.base.source import Span
 
 _LIMITS = {
@@ -27,7 +27,11 @@ class Budget:
 
     def __init__(self) -> None:
         self.left = dict(_LIMITS)
-        self.is_spent = False
+        self._first_refusal: Problem | None = None
+
+    @property
+    def is_spent(self) -> bool:
+        return self._first_refusal is not None
 
     def spend(self, what: str, amount: int, span: Span) -> None:
         self.left[what] -= amount
@@ -38,7 +42,7 @@ class Budget:
         """A loop's passes, cut short if they are bound far past a limit. The first few may be unlike the rest."""
         before = self.left
         for done, value in enumerate(passes):
-            if done >= 2 and done.bit_count() == 1:
+            if done >= 4 and done.bit_count() == 1:
                 for what, limit in _LIMITS.items():
                     used = before[what] - self.left[what]
                     if used > _TELLING_SHARE * limit and used / (done / 2) * (len(passes) - done) > _OVERSHOOT * limit:
@@ -47,5 +51,6 @@ class Budget:
             yield value
 
     def _refusal(self, cause: str, what: str, span: Span) -> Error:
-        self.is_spent = True
-        return fault(f"{cause} the model past the limit of {_LIMITS[what]:,} {what}", span)
+        problem = Problem(f"{cause} the model past the limit of {_LIMITS[what]:,} {what}", span)
+        self._first_refusal = self._first_refusal or problem
+        return Error(self._first_refusal)

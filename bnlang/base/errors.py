@@ -4,9 +4,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from bnlang.base.limits import MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Span
 
-MOST_PROBLEMS_SHOWN = 50
 _EXCERPT_REACH = 80
 _MOST_COMPARED = 1000
 _LONGEST_MESSAGE = 4000

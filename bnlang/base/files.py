@@ -73,6 +73,8 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     # A device or pipe, such as /dev/stdout, is written to and never replaced.
     in_place = os.path.exists(path) and not os.path.isfile(path)
+    if os.path.isfile(path) and not os.access(path, os.W_OK):
+        raise fault(f"cannot write {path}: it is read-only")
     draft = Path(path) if in_place else target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.part")
     if not in_place:
         _drafts.add(draft)

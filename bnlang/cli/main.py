@@ -39,6 +39,8 @@ def start() -> NoReturn:
     """The program as a process of its own."""
     # A large model is millions of objects with no garbage among them, which the collector would keep rescanning.
     gc.set_threshold(200_000)
+    # Python leaves None for a stream that was closed before it started.
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     enforce_interrupts()
     sys.exit(main())
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import traceback
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -94,12 +95,13 @@ def write_workbook(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    # Packed in memory, since an archive that meets a full disk complains again when it is collected.
+    # An archive left open by a full disk writes its end when it is dropped, so it is kept in memory and dropped now.
     packed = io.BytesIO()
     try:
         with TemporaryDirectory() as scratch, Workbook(packed, {"constant_memory": True, "tmpdir": scratch}) as book:
             _fill(book.add_worksheet(), frames)
     except FileCreateError as error:
+        traceback.clear_frames(error.args[0].__traceback__)
         raise error.args[0] from None
     file.write(packed.getbuffer())
 

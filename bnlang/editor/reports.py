@@ -2,7 +2,8 @@
 
 from lsprotocol.types import Diagnostic, DiagnosticSeverity, SemanticTokens, SemanticTokensLegend
 
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, printable
+from bnlang.base.errors import Error, Problem, printable
+from bnlang.base.limits import MOST_PROBLEMS_SHOWN
 from bnlang.editor.colours import coloured
 from bnlang.editor.document import Document
 from bnlang.language.reader import read

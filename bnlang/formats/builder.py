@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bnlang.base.budget import Budget
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Notice, Problem, did_you_mean, fault, listing, raise_all
-from bnlang.base.limits import MOST_STATES, MOST_TABLE_ENTRIES, MOST_TABLE_PARENTS
+from bnlang.base.errors import Error, Notice, Problem, did_you_mean, fault, listing, raise_all
+from bnlang.base.limits import MOST_PROBLEMS_SHOWN, MOST_STATES, MOST_TABLE_ENTRIES, MOST_TABLE_PARENTS
 from bnlang.base.source import Source, Span
 from bnlang.formats.text import Block, find_word
 from bnlang.model.arrays import Floats

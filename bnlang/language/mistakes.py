@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from bnlang.base.budget import Budget
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, raise_all
+from bnlang.base.errors import Error, Problem, raise_all
+from bnlang.base.limits import MOST_PROBLEMS_SHOWN
 from bnlang.language.syntax.tree import Statement
 
 _Item = TypeVar("_Item")

@@ -1,5 +1,6 @@
 """What each name in a model stands for."""
 
+import copy
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,6 +38,12 @@ class Symbols:
         self.budget = Budget()
         self._broken_text = broken_text
         self._undeclared: dict[str, Problem] = {}
+
+    def for_a_trial(self) -> "Symbols":
+        """The same names, for work whose mistakes and marks must not be remembered."""
+        trial = copy.copy(self)
+        trial.budget, trial.marks, trial._undeclared = Budget(), None, {}
+        return trial
 
     def is_variable(self, name: str) -> bool:
         return name in self.variables or name in self.arrays

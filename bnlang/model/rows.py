@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem
+from bnlang.base.errors import Error, Problem
+from bnlang.base.limits import MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Span
 from bnlang.model.arrays import Floats
 

@@ -17,6 +17,11 @@ KINDS = {
     "bool": ("bool", "~", ["0.9", "1e-18", "0.999999999999999999", "1", "true", "[0.25, 0.75]", "[false: 1]"]),
     "named": ('{x, "y z", 2}', "~", ["[0.1, .2, 7e-1]", "[0.33333,0.33333,0.33333]", '["y z": 0.4, 2: 0.6]', "x", "2"]),
     "learned": ("bool", "~", ["3/7 worth 7", "0.25 worth 2.5e1", "[1/3, 2/3] worth 3", "[false: 1] worth 0.5"]),
+    "mixed": (
+        '{x, "y z", 2}',
+        "~",
+        ["[0.1, 0.2, 0.7]", "[10%, rest, 0.7] worth 3", "?", "uniform", "dirichlet(1, 2, 3)"],
+    ),
     "function": ('{x, "y z", 2}', "=", ["x", '"y z"', "2"]),
 }
 ODD = ["", "nan", "1_0", "->", "rest", " worth ", *'/-+,:;* \n0e."[]#%\u0663a']
@@ -31,7 +36,7 @@ def random_model(kind, rng):
     domain, operator, tails = KINDS[kind]
     rows = [f"  {', '.join(states)} -> {rng.choice(tails)}" for states in itertools.product(*PARENTS)]
     rng.shuffle(rows)
-    if rng.random() < 0.5 and kind != "learned":
+    if rng.random() < 0.5 and kind not in ("learned", "mixed"):
         rows = [row for row in rows if not row.startswith(('  "b c", -1', "  a, -1"))]
         rows.append(f"a, *, * -> {rng.choice(tails)}; else -> {rng.choice(tails)}")
     rows[3] += "  # a comment, with -> and }\n"

@@ -35,7 +35,7 @@ def distribution_of(definition: tree.Definition, family: Family) -> Distribution
     if value.rows is None and not (family.marks and family.marks.refit):
         from bnlang.language.distributions.plain_rows import plain_table
 
-        part = plain_table(value, family, is_function)
+        part = plain_table(value, family, is_function, _row)
     return family.finished(part or tables.table(value, family, _determined if is_function else _row))
 
 

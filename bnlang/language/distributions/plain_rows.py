@@ -1,23 +1,29 @@
 """A table of plain rows, as converted and learned files hold, read in bulk without a token for each number.
 
-This path never reports a mistake. Anything odd goes back to `tables.py`, which gives the same numbers or the message.
+This path never reports a mistake. A few rows of another form, such as `rest` or `?`, are built one by one. Anything
+else goes back to `tables.py`, which gives the same numbers or the message.
 """
 
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
-from functools import lru_cache
-from itertools import repeat
+from functools import lru_cache, partial
+from itertools import compress, repeat
 
 import numpy as np
 
 from bnlang.base.errors import Error
 from bnlang.base.limits import MOST_TABLE_ENTRIES
+from bnlang.base.source import Source, Span
 from bnlang.language.distributions.family import Family
+from bnlang.language.distributions.tables import RowBuilder
+from bnlang.language.formulas.resolver import Resolver
 from bnlang.language.spelling import quoted, spell_state
-from bnlang.language.syntax.tree import TableText
+from bnlang.language.symbols import Symbols
+from bnlang.language.syntax.parser import rows_of
+from bnlang.language.syntax.tree import Conditional, Row, TableText, parts_of
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.base import Part
 from bnlang.model.distributions.function import Function
@@ -28,6 +34,7 @@ from bnlang.model.variable import Domain
 _NUMBER_CHARACTERS = b"0123456789.eE+-/, "
 # A table with more combinations than this for each row is better kept as patterns.
 _MOST_FOR_EACH_ROW = 64
+_FEW_ODD_ROWS = 16
 _ANY = -1
 _EXACT = Context(prec=400)
 
@@ -56,8 +63,8 @@ def _state_spelt(word: str) -> str:
     return state
 
 
-def plain_table(written: TableText, family: Family, is_function: bool) -> Part | None:
-    """The table, if it has only plain rows, no gap and no row that cannot match."""
+def plain_table(written: TableText, family: Family, is_function: bool, build: RowBuilder[Part]) -> Part | None:
+    """The table, if it has only constant rows, no gap and no row that cannot match."""
     sizes, text = family.given_sizes, written.span.text
     body = text[text.index("{") + 1 : -1]
     if "#" in body:
@@ -68,30 +75,76 @@ def plain_table(written: TableText, family: Family, is_function: bool) -> Part |
     if not (0 < len(sizes) < 32 and combinations <= _MOST_FOR_EACH_ROW * len(rows) and entries <= MOST_TABLE_ENTRIES):
         return None
     family.resolver.symbols.budget.spend("table entries", entries, written.span)
+    trial = family.resolver.symbols.for_a_trial()
     heads, _, tails = zip(*rows, strict=True)
     inputs, states = tuple(range(len(sizes))), _Spellings(family.child.domain)
     try:
         order = _order(list(heads), family)
         if is_function:
             return Part(inputs, Function(np.array([states[tail] for tail in tails])[order].reshape(sizes), family.size))
-        worth = None
-        if "worth" in body:
-            tails, _, cases = zip(*(tail.rpartition(" worth ") for tail in tails), strict=True)
-            worth = _worth(cases, family)[order].reshape(sizes)
-        number_of_tail = {tail: number for number, tail in enumerate(dict.fromkeys(tails))}
-        distinct = _probabilities([tail.strip() for tail in number_of_tail], states)
+        values, worth = _rows(tails, states, partial(_built, family=family, symbols=trial, build=build))
     except (KeyError, ValueError, ArithmeticError, Error):
         return None
-    chosen = np.array([number_of_tail[tail] for tail in tails])[order]
-    return Part(inputs, Table(distinct[chosen].reshape(*sizes, family.size), worth))
+    has_priors = worth.min() < math.inf
+    # Learning needs the place of each prior, and the combinations under a wildcard have to keep one row.
+    if has_priors and (family.marks or len(rows) != combinations):
+        return None
+    return Part(inputs, Table(values[order].reshape(*sizes, -1), worth[order].reshape(sizes) if has_priors else None))
 
 
-def _worth(cases: Sequence[str], family: Family) -> Floats:
-    """Learning needs the place of each prior, and rows under a wildcard have to stay one."""
-    worth = _numbers(",".join(cases), most=sys.float_info.max)
-    if family.marks or worth.size != len(cases) or len(cases) != math.prod(family.given_sizes) or worth.min() == 0:
+def _rows(tails: Sequence[str], states: _Spellings, build: Callable[[str], Table]) -> tuple[Floats, Floats]:
+    """The probabilities and the worth in what follows each arrow."""
+    tails, worth = _without_worth(tails)
+    number_of_tail = {tail: number for number, tail in enumerate(dict.fromkeys(tails))}
+    chosen = np.array([number_of_tail[tail] for tail in tails])
+    values, own_worth = _distinct_rows([tail.strip() for tail in number_of_tail], states, build)
+    if (np.maximum(worth, own_worth[chosen]) < math.inf).any():
         raise ValueError
-    return worth
+    return values[chosen], np.minimum(worth, own_worth[chosen])
+
+
+def _without_worth(tails: Sequence[str]) -> tuple[Sequence[str], Floats]:
+    worth = np.full(len(tails), math.inf)
+    if not any(" worth " in tail for tail in tails):
+        return tails, worth
+    means, keywords, cases = zip(*(tail.partition(" worth ") for tail in tails), strict=True)
+    worth[list(map(bool, keywords))] = _numbers(",".join(compress(cases, keywords)), most=sys.float_info.max)
+    if worth.min() == 0:
+        raise ValueError
+    return means, worth
+
+
+def _distinct_rows(tails: list[str], states: _Spellings, build: Callable[[str], Table]) -> tuple[Floats, Floats]:
+    """A stretch that cannot be read in bulk is halved, until the odd rows stand alone."""
+    values, worth = np.empty((len(tails), len(states.domain))), np.full(len(tails), math.inf)
+    stretches, odd_rows = [(0, len(tails))], 0
+    while stretches:
+        start, end = stretches.pop()
+        try:
+            values[start:end] = _probabilities(tails[start:end], states)
+        except (KeyError, ValueError):
+            if end - start > 1:
+                stretches += [((start + end) // 2, end), (start, (start + end) // 2)]
+                continue
+            if (odd_rows := odd_rows + 1) > _FEW_ODD_ROWS + start // 8:
+                raise
+            row = build(tails[start])
+            values[start], worth[start] = row.values, math.inf if row.worth is None else row.worth
+    return values, worth
+
+
+def _built(tail: str, family: Family, symbols: Symbols, build: RowBuilder[Part]) -> Table:
+    """One row by the general path, apart from the family, on which a failed attempt must leave no trace."""
+    text = f"table {{ else -> {tail} }}"
+    (row,), _ = rows_of(TableText(None, Span(Source("", text), 0, len(text))))
+    resolver = Resolver(symbols, family.resolver.counters, family.child)
+    # A `worth` that was cut from an `if` belonged to its last branch alone.
+    if not isinstance(row, Row) or any(isinstance(part, Conditional) for part in parts_of(row.value)):
+        raise ValueError
+    table = build(row.value, Family(family.child, (), resolver)).distribution
+    if resolver.reads or not isinstance(table, Table):
+        raise ValueError
+    return table
 
 
 def _order(heads: list[str], family: Family) -> Ints:

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, fault, listing
+from bnlang.base.errors import Error, Problem, fault, listing
+from bnlang.base.limits import MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Span
 from bnlang.language.distributions.family import Family, numbered
 from bnlang.language.formulas.operators import live_branches, unlabelled

@@ -134,7 +134,9 @@ class Grids:
         if not np.isnan(values).any():
             return Grid(inputs, values)
         inherited = next((grid.flaw for grid in grids if grid.flaw), None)
-        return Grid(inputs, values, inherited or Problem(why_undefined(term), term.span))
+        overflowed = any(np.isposinf(array).any() for array in arrays)
+        reason = "this number is too large" if overflowed else why_undefined(term)
+        return Grid(inputs, values, inherited or Problem(reason, term.span))
 
 
 def _sizes(grids: Sequence[Grid]) -> dict[int, int]:

@@ -7,6 +7,7 @@ import numpy as np
 from bnlang.model.arrays import Floats, Ints, Mask
 
 _NOISE = 1e-12
+_NEARLY_OVERFLOWED = 1e280
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -39,7 +40,13 @@ def _add(a: Floats, b: Floats) -> Floats:
 
 
 def _comparison(test: Callable[[Floats, Floats], Mask]) -> Callable[[Floats, Floats], Floats]:
-    return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, test(a, b))
+    # Two numbers that have both overflowed have no difference either, and so no order.
+    return lambda a, b: np.where(np.isnan(a - b), np.nan, test(a, b))
+
+
+def _divide(a: Floats, b: Floats) -> Floats:
+    """Dividing by a number that has overflowed gives 0, unless the other is nearly as large."""
+    return np.where((b == 0) | (np.isinf(b) & (np.abs(a) > _NEARLY_OVERFLOWED)), np.nan, a / b)
 
 
 def _recode(values: Floats, otherwise: Floats, *keys_and_codes: Floats) -> Floats:
@@ -55,7 +62,7 @@ OPERATIONS: dict[str, Callable[..., Floats]] = {
     "min": np.minimum,
     "max": np.maximum,
     "negate": np.negative,
-    "/": lambda a, b: np.where(b == 0, np.nan, a / b),
+    "/": _divide,
     "^": lambda a, b: np.where((a == 0) & (b < 0), np.nan, a**b),
     "==": _comparison(same),
     "!=": _comparison(lambda a, b: ~same(a, b)),

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from lark import UnexpectedToken
 
-from bnlang.base.errors import MOST_PROBLEMS_SHOWN, Error, Problem, fault
-from bnlang.base.limits import MOST_NESTING
+from bnlang.base.errors import Error, Problem, fault
+from bnlang.base.limits import MOST_NESTING, MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Source, Span
 from bnlang.language.syntax.lexicon import lexicon, next_token
 from bnlang.language.syntax.tree import Broken, Row, Statement, TableText, Token
@@ -14,7 +14,8 @@ from bnlang.language.syntax.tree import Broken, Row, Statement, TableText, Token
 _BRACKETS = frozenset("()[]{}")
 # In a text this long, tables of plain rows are left unread, to be split in bulk.
 _LONG_TEXT = 5000
-_PLAIN_BODY = re.compile(r'\s*\{(?:[^"#{}()?~|=]+|"(?:[^"\\\n]|\\.)*+"|#.*)*+\}')
+_PLAIN_ARGUMENTS = r"\((?:[-+\d.,/\[\]\s]++|(?<=\d)e|(?:mean|sd|smoothing):)*+\)"
+_PLAIN_BODY = re.compile(rf'\s*\{{(?:[^"#{{}}()~|=]+|{_PLAIN_ARGUMENTS}|"(?:[^"\\\n]|\\.)*+"|#.*)*+\}}')
 # What shows that a word such as `loss` or `table` is being used as a name.
 _AFTER_A_NAME = re.compile(r"[ \t]*(?:[~|=,:\])}]|->)")
 _LEADING_OPERATOR = re.compile(r"[ \t]*(?:(?:then|else|and|or)\b(?![ \t]*(?:[~|=,]|->))|\+ |~|->)")
@@ -73,7 +74,7 @@ class _Driver:
     def run(self, position: int, end: int) -> tuple[Statement, ...]:
         while len(self.problems) <= MOST_PROBLEMS_SHOWN:
             try:
-                return self._read(position, end)
+                return self._read(min(position, end), end)
             except UnexpectedToken as error:
                 position = self._recover(error.token, None)
             except Error as error:
