@@ -29,7 +29,7 @@ def frame_of(
     variables: Iterable[Variable], states: Mapping[str, States], measurements: Mapping[str, Floats]
 ) -> pl.DataFrame:
     """A column for each variable: an Enum of its states, or its measurements. -1 and NaN become null."""
-    columns, conversions = {}, []
+    columns, sharing = {}, dict[tuple[str, ...], list[int]]()
     for position, variable in enumerate(variables):
         if variable.name in measurements:
             columns[variable.name] = pl.Series(measurements[variable.name], nan_to_null=True)
@@ -38,9 +38,9 @@ def frame_of(
         columns[variable.name] = pl.Series(codes)
         if codes.max(initial=0) >= len(variable.domain):
             columns[variable.name].scatter(np.flatnonzero(states[variable.name] < 0), None)
-        conversions.append(pl.nth(position).cat.to(_enum(variable.states)))
+        sharing.setdefault(variable.states, []).append(position)
     # One call for all the columns runs without the GIL.
-    return pl.DataFrame(columns).with_columns(conversions)
+    return pl.DataFrame(columns).with_columns(pl.nth(at).cat.to(_enum(own)) for own, at in sharing.items())
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.source import Source
 from bnlang.language.declarations import OpenStates
 from bnlang.language.marks import Marks, Site
@@ -22,6 +23,7 @@ Fits = Sequence[Any]
 class Unknowns:
     """`network` is the model as its text reads with the open domains settled."""
 
+    @collector_paused()
     def __init__(
         self, network: Network, estimate: str = "posterior", refit: bool = False, open_states: OpenStates | None = None
     ) -> None:
@@ -39,6 +41,7 @@ class Unknowns:
             Normals(site, estimate, self.marks) if domain.is_real else DirichletRows(site, estimate, self.marks, domain)
         )
 
+    @collector_paused()
     def network_with(self, learned: Sequence[Parameters[Any, Any]], fits: Fits) -> Network:
         """The model with these values. Its findings belong to queries, so they are left out."""
         pairs = zip(learned, fits, strict=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.data.rows import Rows
 from bnlang.inference.gaussian.moments import Moments
 from bnlang.inference.gaussian.reals import Reals
@@ -40,6 +41,7 @@ class Expectations:
         )
 
 
+@collector_paused()
 def expect(
     network: Network,
     rows: Rows,

@@ -83,7 +83,7 @@ class Runners:
 
 
 def _repays_compiling(spent: float, setup: float) -> bool:
-    return spent > (3 * setup if "bnlang.inference.rows.compiled" in sys.modules else _LOADING_KERNELS)
+    return spent > _LOADING_KERNELS or (spent > 3 * setup and "bnlang.inference.rows.compiled" in sys.modules)
 
 
 runners_for = lru_cache(maxsize=16)(Runners)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -118,12 +117,17 @@ class DirichletRows(Parameters[Floats, RowFit]):
 
     def nodes(self, fit: RowFit) -> Iterator[Node]:
         filled = {key: binding.filled(fit.values) for key, binding in self._bindings.items() if binding}
-        return (replace(n, distribution=filled[n.distribution]) for n in self.site.nodes if n.distribution in filled)
+        learned = (node for node in self.site.nodes if node.distribution in filled)
+        return (Node(node.name, node.parents, filled[node.distribution], node.span, node.group) for node in learned)
 
     def count(self, found: Iterable[tuple[Node, Floats | Drawn]], fit: RowFit) -> Floats:
-        counted = np.zeros_like(self.prior)
+        # The passes of a loop share a distribution, and adding their counts is quicker than placing each.
+        totals: dict[object, Any] = {}
         for node, counts in found:
-            if binding := self._bindings[node.distribution]:
+            totals[node.distribution] = totals[node.distribution] + counts if node.distribution in totals else counts
+        counted = np.zeros_like(self.prior)
+        for distribution, counts in totals.items():
+            if binding := self._bindings[distribution]:
                 binding.add_counts(counts, fit.values, counted)
         return counted
 
