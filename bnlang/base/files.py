@@ -26,9 +26,15 @@ def bundled_folder(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+def path_text(path: PathLike) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise fault(f"expected a file's path, but this is of type {type(path).__name__}")
+    return os.fspath(path)
+
+
 def plain_suffix(path: PathLike) -> str:
     """The extension that names the format: `.bif` for `Alarm.BIF.gz`."""
-    return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
+    return os.path.splitext(path_text(path).lower().removesuffix(".gz"))[1]
 
 
 def _is_gzipped(path: PathLike) -> bool:

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from bnlang.base.errors import Error, did_you_mean, fault
-from bnlang.base.files import PathLike, bundled_folder, plain_suffix, read_bytes, read_source, replacing
+from bnlang.base.files import PathLike, bundled_folder, path_text, plain_suffix, read_bytes, read_source, replacing
+from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 
 
@@ -36,7 +37,7 @@ _COMMENTS = rb"(?:\xef\xbb\xbf|\s++|(?://|%|#)[^\n]*+|/\*(?s:.*?)\*/)*+"
 
 def load(model: PathLike) -> Network:
     """The network in a file of any readable format, gzipped or not, or the bundled model of that name."""
-    path = _path_of(os.fspath(model))
+    path = _path_of(path_text(model))
     module = _MODULE_OF_SUFFIX.get(plain_suffix(path))
     try:
         return _read(path, module)
@@ -50,6 +51,7 @@ def load(model: PathLike) -> Network:
 
 def save(network: Network, path: PathLike) -> None:
     """Write the network in the format that the extension names, packed if `.gz` follows it."""
+    require_network(network)
     content = "".join(writer_for(path)(network)).encode()
     with replacing(path) as file:
         file.write(content)

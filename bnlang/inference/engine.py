@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from bnlang.base.errors import fault
 from bnlang.inference.findings import Findings, FindingsReader
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.reuse import Reuse
 from bnlang.inference.selection import Selection
+from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 class Engine:
     def __init__(self, network: Network) -> None:
         self.model = model = network.derived(Numbered)
-        model.require_learned()
         model.require_learned()
         self.findings = network.derived(FindingsReader)
         self.select = lru_cache(maxsize=2048)(lambda names: Selection(network, names))
@@ -49,6 +48,5 @@ class Engine:
 
 
 def engine_of(network: Network) -> Engine:
-    if not isinstance(network, Network):
-        raise fault("the first argument must be a network, from `bnlang.load` or `bnlang.parse`")
+    require_network(network)
     return network.derived(Engine)

@@ -123,7 +123,7 @@ class FindingsReader:
         self._observes = bool(network.observed)
 
     def read(self, given: Given | None, do: Given | None = None) -> Findings:
-        if not do and not self._observes:
+        if (do is None or not as_mapping(do, "do")) and not self._observes:
             # Repeated queries take microseconds, so plainly spelt states skip the checks that they would pass.
             states = {}
             plain = self._plain
@@ -134,7 +134,7 @@ class FindingsReader:
                 return Findings(states, {})
             except (KeyError, TypeError, AttributeError):
                 pass
-        findings, values, forced = self._checked(_as_mapping(given, "given"), _as_mapping(do, "do"))
+        findings, values, forced = self._checked(as_mapping(given, "given"), as_mapping(do, "do"))
         if not values:
             return findings
         from bnlang.inference.gaussian.measured import Measured
@@ -179,7 +179,7 @@ def _clash(name: str, value: object, known: object, is_forced: bool) -> Error:
     return fault(f"{name} = {value} conflicts with {how} {name} = {known}")
 
 
-def _as_mapping(values: Any, option: str) -> Given:
+def as_mapping(values: Any, option: str) -> Given:
     if values is not None and not hasattr(values, "items"):
         raise fault(f"`{option}` must map variables to states, as in {{'Rain': True}}")
     return {} if values is None else dict(values.items())
@@ -189,7 +189,7 @@ def _finding(variable: Variable, value: Any) -> int | Floats:
     weights = np.zeros(len(variable.domain))
     if isinstance(value, Mapping):
         _fill_likelihoods(weights, variable, value)
-    elif isinstance(value, list | tuple | set | frozenset):
+    elif isinstance(value, list | tuple | set | frozenset | range):
         weights[[variable.state_index(state) for state in value]] = 1
     elif value is None:
         raise fault(f"{variable.name} is given no state", hint="leave out a variable that was not observed")

@@ -16,6 +16,7 @@ from bnlang.inference.methods import DEFAULT_MEMORY, solve
 from bnlang.inference.outcome import Impossible
 from bnlang.inference.questions.joint import joint_answer
 from bnlang.inference.questions.most_likely import most_likely_answer
+from bnlang.model.arguments import names_in
 from bnlang.model.network import Network
 
 
@@ -35,7 +36,7 @@ def infer(
 ) -> Answer:
     """The posterior of each target, or of every unobserved variable. `seed` to `chains` are the sampler's options."""
     engine = engine_of(network)
-    selection = engine.select(() if targets is None else (targets,) if isinstance(targets, str) else tuple(targets))
+    selection = engine.select(names_in(targets))
     findings = engine.findings.read(given, do)
     limit = _bytes_of(memory)
     if most_likely:

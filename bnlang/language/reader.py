@@ -18,6 +18,9 @@ from bnlang.model.network import Network, cycles
 
 def parse(text: str, path: str = "<text>") -> Network:
     """The network that this `.bn` text describes. `path` names the text in error messages."""
+    if not isinstance(text, str):
+        hint = "to read a file, use bnlang.load(path)"
+        raise fault(f"parse takes a model's text, but this is of type {type(text).__name__}", hint=hint)
     return read(source_of(text, path))
 
 

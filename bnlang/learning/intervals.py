@@ -8,6 +8,7 @@ import numpy as np
 from bnlang.base.errors import fault, listing
 from bnlang.learning.kinds.dirichlet import DirichletRows
 from bnlang.learning.unknowns import Unknowns
+from bnlang.model.arguments import names_in, require_network
 from bnlang.model.network import Network
 
 
@@ -25,9 +26,10 @@ class Interval(NamedTuple):
 
 def intervals(network: Network, variables: str | Iterable[str] | None = None, level: float = 0.95) -> list[Interval]:
     """The equal-tailed interval that holds each probability with chance `level`. A bool gives only that of true."""
+    require_network(network)
     if not (isinstance(level, float | int) and 0 < level < 1):
         raise fault(f"a level is between 0 and 1, such as 0.95, but this is {level!r}")
-    asked = [variables] if isinstance(variables, str) else list(variables or ())
+    asked = names_in(variables)
     wanted = {name: {variable.name for variable in network.variables_named(name)} for name in asked}
     found: list[Interval] = []
     covered: set[str] = set()

@@ -24,6 +24,7 @@ from bnlang.learning.rewriting import require_rewritable, rewritten
 from bnlang.learning.steps import Count, Steps
 from bnlang.learning.survey import Survey
 from bnlang.learning.unknowns import Unknowns
+from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 
 # Counted numbers are written closely enough to go on from. EM's are no surer than its last step.
@@ -75,8 +76,7 @@ def learn(
 
 
 def _check_options(network: object, estimate: str, **whole_numbers: tuple[object, int]) -> None:
-    if not isinstance(network, Network):
-        raise fault("learn takes a network", hint="get one from bnlang.load(path) or bnlang.parse(text)")
+    require_network(network)
     if estimate not in ESTIMATES:
         hint = did_you_mean(str(estimate), ESTIMATES) or f"the choices are {listing(ESTIMATES)}"
         raise fault(f"there is no estimate '{estimate}'", hint=hint)

@@ -125,15 +125,26 @@ class Network:
 
     def variable(self, name: str) -> Variable:
         """The variable that a user names, or an error that offers the nearest."""
-        if name not in self.variables:
-            raise fault(f"the model has no variable '{name}'", hint=did_you_mean(str(name), self.variables))
-        return self.variables[name]
+        if not isinstance(name, str):
+            raise fault(f"expected one variable's name, but found {name!r:.60}")
+        if name in self.variables:
+            return self.variables[name]
+        if name in self.decisions:
+            hint = "`infer` gives each action's expected loss; to see what an action would cause, make it a variable"
+            raise fault(f"{name} is a decision, not a variable", hint=hint)
+        if elements := self._elements(name):
+            hint = f"name its elements one by one, such as '{elements[0].name}'"
+            raise fault(f"{name} is an array, but one variable is needed here", hint=hint)
+        raise fault(f"the model has no variable '{name}'", hint=did_you_mean(name, self.variables))
 
     def variables_named(self, name: str) -> list[Variable]:
         """One variable, or all the elements of an array."""
         if name in self.variables:
             return [self.variables[name]]
-        return [v for full, v in self.variables.items() if full.startswith(f"{name}[")] or [self.variable(name)]
+        return self._elements(name) or [self.variable(name)]
+
+    def _elements(self, array: str) -> list[Variable]:
+        return [variable for name, variable in self.variables.items() if name.startswith(f"{array}[")]
 
     def parent_sizes(self, name: str) -> tuple[int, ...]:
         return tuple(len(self.variables[parent].domain) for parent in self.nodes[name].parents)

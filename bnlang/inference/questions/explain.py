@@ -10,7 +10,7 @@ from bnlang.base.errors import fault
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.inference.engine import engine_of
-from bnlang.inference.findings import Findings, Given
+from bnlang.inference.findings import Findings, Given, as_mapping
 from bnlang.inference.gaussian.measured import Measured
 from bnlang.inference.methods import DEFAULT_MEMORY, explaining_failure
 from bnlang.inference.planning.plan import Scope
@@ -56,8 +56,9 @@ def explain(
     number = model.number[target]
     if number in findings.states:
         raise fault(f"{target} is already known, so there is nothing to explain", hint="withdraw that finding")
-    given, measured = dict(given or {}), findings.measured or Measured(network, {})
-    withdrawable = [name for name in given if name not in network.observed and name not in (do or {})]
+    given, do = as_mapping(given, "given"), as_mapping(do, "do")
+    measured = findings.measured or Measured(network, {})
+    withdrawable = [name for name in given if name not in network.observed and name not in do]
     everything = engine.select(())
     is_long = (len(withdrawable) + len(variable.domain)) * len(model.sizes) > _WORTH_COMPILING
 

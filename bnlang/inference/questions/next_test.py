@@ -18,6 +18,7 @@ from bnlang.model.arrays import Floats
 from bnlang.model.network import Network
 
 _MOST_PASSES = 4096
+_ROUNDING = 1e-13
 # A real variable is cut into bins this fine around each of its normals, which loses under 1e-4 bits.
 _SCORES = np.linspace(-6, 6, 601)
 _MOST_BINS = 6000
@@ -54,7 +55,8 @@ class NextTests:
                 joint = joints(tuple(self._model.number[parent] for parent in decision.parents))[test["variable"]]
                 risks = joint.T @ decision.losses.reshape(len(joint), -1)
                 saved = float(risks.sum(axis=0).min() - risks.min(axis=1).sum())
-                test["loss_saved"] = test.get("loss_saved", 0.0) + max(saved, 0.0)
+                is_rounding = saved <= _ROUNDING * np.abs(risks).sum(axis=0).min()
+                test["loss_saved"] = test.get("loss_saved", 0.0) + (0.0 if is_rounding else saved)
         return sorted(tests, key=lambda test: -test["bits"])
 
     def _joints(self, scope: Scope) -> dict[str, Floats]:

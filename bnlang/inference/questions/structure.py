@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bnlang.base.errors import fault, listing
+from bnlang.model.arguments import names_in, require_network
 from bnlang.model.distributions.normal import Normal
 from bnlang.model.network import Network
 
@@ -19,6 +20,7 @@ def independent(network: Network, first: Names, second: Names, given: Names = ()
     """Whether the graph makes them independent, whatever its numbers, given these and the model's own findings."""
     import networkx
 
+    require_network(network)
     one, other, known = (_names(network, names) for names in (first, second, given))
     known |= network.observed.keys()
     if one & other:
@@ -29,6 +31,7 @@ def independent(network: Network, first: Names, second: Names, given: Names = ()
 
 def blanket(network: Network, variable: str) -> list[str]:
     """The Markov blanket: parents, children and the children's other parents. Given these, no other matters."""
+    require_network(network)
     name = network.variable(variable).name
     graph = _dependence(network)
     near = set(graph.pred[name]).union(graph[name], *(graph.pred[child] for child in graph[name]))
@@ -39,7 +42,7 @@ def blanket(network: Network, variable: str) -> list[str]:
 
 
 def _names(network: Network, names: Names) -> set[str]:
-    return {v.name for name in ([names] if isinstance(names, str) else names) for v in network.variables_named(name)}
+    return {v.name for name in names_in(names) for v in network.variables_named(name)}
 
 
 def _dependence(network: Network) -> networkx.DiGraph[str]:

@@ -21,6 +21,7 @@ from bnlang.learning.partitions import Cluster, connected, partitions_of
 from bnlang.learning.scoring.evaluation import Evaluation, Tally
 from bnlang.learning.scoring.folds import Fold, Side
 from bnlang.learning.scoring.leaks import refuse_leaks
+from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 
 _LEAST_CHANCE = 1e-300
@@ -38,8 +39,7 @@ def evaluate(
     cluster: Cluster = None,
 ) -> Evaluation:
     """With `folds`, each row is scored by a model learned without it. The other options are as in `learn`."""
-    if not isinstance(network, Network):
-        raise fault("evaluate takes a network", hint="get one from bnlang.load(path) or bnlang.parse(text)")
+    require_network(network)
     for name, value, least in (("folds", folds, 2), ("seed", seed, 0)):
         if value is not None and not (isinstance(value, Integral) and value >= least):
             raise fault(f"{name} is a whole number from {least} up, not {value!r}")

@@ -27,6 +27,7 @@ from bnlang.inference.rows.scores import Scores, score
 from bnlang.inference.selection import Selection
 from bnlang.learning.batches import Batch
 from bnlang.learning.partitions import Cluster, connected, partitions_of
+from bnlang.model.arguments import names_in
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.network import Network
 
@@ -53,7 +54,7 @@ def predict(
     `cluster` is a Dask client or a scheduler's address.
     """
     engine, limit = engine_of(network), parse_size(memory)
-    asked = (targets,) if isinstance(targets, str) else tuple(() if targets is None else targets)
+    asked = names_in(targets)
     named = engine.select(asked).names if asked else []
     opened = open_data(data, network.variables.values(), ignore=named)
     decisions = () if network.decisions.keys() & named else network.decisions

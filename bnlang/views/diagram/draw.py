@@ -7,6 +7,7 @@ from bnlang.inference.gibbs.settings import DEFAULTS
 from bnlang.inference.methods import DEFAULT_MEMORY
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.query import infer
+from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 from bnlang.views.diagram.dot import dot_source
 from bnlang.views.diagram.render import FORMATS, render
@@ -35,6 +36,7 @@ def draw(
     The style "bars" shows every posterior, found as by `infer`; "plain" shows the structure and findings alone.
     "auto" is plain for a big network, or one that is not learned yet.
     """
+    require_network(network)
     kind = plain_suffix(path).removeprefix(".")
     if kind not in FORMATS:
         raise fault(f"cannot tell what kind of picture {path} is", hint="end its name in .svg, .png, .pdf or .dot")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.base.errors import fault
+from bnlang.model.arguments import names_in, require_network
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.network import Network
 from bnlang.views.plots.mixture import Mixture, mixture_of
@@ -35,7 +36,8 @@ class Boundaries(NamedTuple):
 
 def boundaries(network: Network, variables: str | Iterable[str]) -> Boundaries:
     """For one real variable. As in `plot`, a discrete variable or a decision may be named beside it."""
-    mixture = mixture_of(network, [variables] if isinstance(variables, str) else list(variables))
+    require_network(network)
+    mixture = mixture_of(network, list(names_in(variables)))
     if len(mixture.reals) > 1:
         raise fault("boundaries are points along one real variable, but two are named")
     return boundaries_of(mixture)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bnlang.base.errors import fault
 from bnlang.base.extras import require_extra
 from bnlang.base.files import PathLike, plain_suffix
+from bnlang.model.arguments import names_in, require_network
 from bnlang.model.distributions.noisy import NoisyOr
 from bnlang.model.network import Network
 
@@ -34,8 +35,9 @@ def plot(
 
     `data` is drawn over real variables, `level` is that of credible intervals, and `columns` is the width of a tile.
     """
-    names = list(dict.fromkeys([variables] if isinstance(variables, str) else variables))
-    if not isinstance(network, Network) or not names:
+    require_network(network)
+    names = list(dict.fromkeys(names_in(variables)))
+    if not names:
         raise fault("plot takes a network and the names of its variables", hint=_KINDS)
     if columns is not None and not (isinstance(columns, int) and columns > 0):
         raise fault(f"columns is a whole number from 1 up, but this is {columns!r}")
