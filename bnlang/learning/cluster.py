@@ -9,11 +9,12 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
 
 import bnlang
 from bnlang.base.errors import Error, fault
@@ -31,14 +32,17 @@ _TASKS_FOR_EACH_THREAD = 3
 def client_for(cluster: Cluster) -> Iterator[Client]:
     with ExitStack() as stack:
         client = cluster if isinstance(cluster, Client) else stack.enter_context(_connect(cluster))
-        if client.status != "running":
-            raise fault("the cluster's client is closed")
-        _require_workers(client)
-        for worker, version in client.run(_version, on_error="return").items():
-            if version != _version() and not isinstance(version, OSError):  # One that has just died needs none.
-                hint = "install the same version on the scheduler and on every worker"
-                raise fault(f"the worker at {worker} does not have bnlang {_version()}", hint=hint)
-        yield client
+        try:
+            _require_workers(client)
+            _require_same_version(client)
+            yield client
+        except KilledWorker:
+            hint = "they may be out of memory: give them more, lower --memory, or cut the data into smaller files"
+            raise fault("several workers died on the same rows", hint=hint) from None
+        except Exception as error:  # Dask has many ways to say that its scheduler is gone.
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            raise fault("the connection to the cluster was closed before the work was done") from None
 
 
 def _connect(address: object) -> Client:
@@ -58,6 +62,13 @@ def _require_workers(client: Client) -> None:
         client.wait_for_workers(1, timeout=_SECONDS_FOR_WORKERS)
     except TimeoutError:
         raise fault("the cluster has no workers", hint=f"start one: dask worker {client.scheduler.address}") from None
+
+
+def _require_same_version(client: Client) -> None:
+    for worker, version in client.run(_version, on_error="return").items():
+        if version != _version() and not isinstance(version, OSError):  # One that has just died needs none.
+            hint = "install the same version on the scheduler and on every worker"
+            raise fault(f"the worker at {worker} does not have bnlang {_version()}", hint=hint)
 
 
 class Spread(Partitions):
@@ -116,24 +127,14 @@ class Spread(Partitions):
 
     def _results(self, task: Future, function: Callable[[Batch], Result], sent: Iterable[Batch]) -> list[Result]:
         try:
-            return list(self._awaited(task))
+            while True:
+                with suppress(TimeoutError):
+                    return list(task.result(timeout=1))
+                _require_workers(self._client)
         except Error:
             for batch in sent:  # Only here is it known where its rows came from, so the fault is met again.
                 function(batch)
             raise
-
-    def _awaited(self, task: Future) -> Any:
-        try:
-            while True:
-                try:
-                    return task.result(timeout=1)
-                except TimeoutError:
-                    _require_workers(self._client)
-        except KilledWorker:
-            hint = "they may be out of memory: give them more, lower --memory, or cut the data into smaller files"
-            raise fault("several workers died on the same rows", hint=hint) from None
-        except (CancelledError, OSError):
-            raise fault("the cluster stopped before the work was done") from None
 
 
 class _File:

@@ -39,17 +39,13 @@ DISCRETE = bnlang.parse("var A, B, C : bool\nA ~ ?\nB | A ~ ?\nC | B ~ ?")
 COMPLETE = bnlang.sample(TRUTH, 1200, seed=0)
 GIVEN = np.random.default_rng(0).random((3, len(COMPLETE))) > 0.2
 BLANKED = COMPLETE.with_columns(pl.when(pl.Series(g)).then(n).alias(n) for n, g in zip("ABX", GIVEN, strict=True))
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
 
 
 @pytest.fixture(scope="module")
 def client():
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as local,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as local,
         Client(local, set_as_default=False) as client,
     ):
         yield client
@@ -185,6 +181,20 @@ def test_an_address_where_nothing_listens(monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(bnlang.Error, match="no Dask scheduler answers at 127"):
             bnlang.learn(NET, COMPLETE, cluster=f"127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_a_cluster_with_no_workers(monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_FOR_WORKERS", 0.2)
+    with LocalCluster(n_workers=0, **LOOPBACK) as empty, pytest.raises(bnlang.Error, match="no workers"):
+        bnlang.learn(NET, COMPLETE, cluster=empty.scheduler_address)
+
+
+def test_a_connection_that_closes_in_the_middle(client, monkeypatch):
+    own, bare = Client(client.scheduler.address, set_as_default=False), cluster._bare
+    monkeypatch.setattr(cluster, "_bare", lambda batch: own.close() or bare(batch))
+    for _ in ("closing", "closed"):
+        with pytest.raises(bnlang.Error, match="was closed"):
+            bnlang.learn(NET, COMPLETE, cluster=own)
 
 
 @pytest.mark.parametrize("address", ["", 8786, "pigeon://127.0.0.1", "127.0.0.1:port"])
