@@ -78,6 +78,7 @@ def test_blanks_and_an_observed_cause_do_not_mislead_the_search():
     [
         (f"Unit ~ 0.25\n{GATES}", 2),
         (f"var Kind : 1..2\nKind ~ ?\nUnit | Kind ~ ?\n{GATES}", 2),
+        ("var Top : bool\nTop ~ ?\nUnit | Top ~ noisy_or(?)\nPixel | Unit, Top ~ noisy_or(?, leak: ?)", 3),
         (f"Unit[1] ~ 0.1\nUnit[2] ~ 0.4\n{GATES}", 0),
         ("Unit ~ ?\nPixel | Unit ~ noisy_or(0.5, leak: ?)", 0),
         ("Unit ~ ?\nPixel ~ noisy_or(Unit[1]: beta(5, 1), Unit[2]: beta(1, 5), leak: ?)", 0),

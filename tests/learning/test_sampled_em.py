@@ -9,8 +9,10 @@ from learning_samples import learn, table_of
 from pytest import approx
 
 import bnlang
-from bnlang.learning import e_steps
+from bnlang.learning import e_steps, em
+from bnlang.learning.kinds.dirichlet import RowFit
 from bnlang.learning.sampling import Sampler
+from bnlang.learning.steps import Steps
 from bnlang.views.learning import report_text
 
 GATES = """
@@ -88,7 +90,7 @@ def test_a_table_network_too_wide_for_memory():
     assert_alike(learn(model, rows, memory="140kB"), learn(model, rows), 0.03)
 
 
-def test_restarts_are_compared_without_a_likelihood(by_sampling):
+def test_hidden_classes_with_restarts(by_sampling):
     rng = np.random.default_rng(0)
     kinds = rng.integers(3, size=400)
     data = {f"X[{at + 1}]": rng.random(400) < np.where(kinds == at % 3, 0.9, 0.1) for at in range(6)}
@@ -96,6 +98,33 @@ def test_restarts_are_compared_without_a_likelihood(by_sampling):
     sampled, exact = by_sampling(model, data, restarts=2), learn(model, data)
     assert sampled.report.restarts == 2
     assert np.sort(table_of(sampled, "Kind")) == approx(np.sort(table_of(exact, "Kind")), abs=0.02)
+
+
+@pytest.mark.parametrize("link", ["noisy_or(H: {0}, leak: 0.1)", "if H then {0} else 0.1"])
+@pytest.mark.parametrize("chances", [(0.3, 0.8, 0.99), (0.8, 0.99, 0.3)])
+def test_the_start_that_foretells_best_is_kept(by_sampling, monkeypatch, link, chances):
+    """The rows come from 0.8. With the M-step held still, the result shows which start won."""
+    model = "var H, X[6] : bool\nH ~ 0.5\nX ~ " + link
+    rows = bnlang.sample(bnlang.parse(model.format(0.8)), 1500, seed=0).drop("H")
+    starts = iter(chances)
+
+    def first_values(steps, _):
+        values = np.array([[chance := next(starts), 1 - chance]])
+        return [RowFit(values, values)] * len(steps.parameters)
+
+    monkeypatch.setattr(em, "_first_values", first_values)
+    monkeypatch.setattr(Steps, "estimate", lambda _, count, within_em: count.fits)
+    learned = by_sampling(model.format("?"), rows, restarts=3, iterations=1, estimate="mean")
+    assert table_of(learned, "X[1]")[0, 0] == approx(0.81, abs=0.011)
+
+
+def test_each_file_of_rows_keeps_its_own_chains(gate_rows, tmp_path, monkeypatch):
+    paths = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    gate_rows[:1000].write_csv(paths[0])
+    gate_rows[1000:].write_csv(paths[1])
+    exact = learn(GATES, gate_rows)
+    monkeypatch.setattr(e_steps.ESteps, "_products_for_a_row", lambda _: 1)
+    assert_alike(bnlang.learn(bnlang.parse(GATES), paths), exact, 0.01)
 
 
 def test_the_report_shows_no_number_that_it_does_not_have(by_sampling, gate_rows):
