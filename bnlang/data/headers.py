@@ -1,12 +1,14 @@
 """Finding the header among a table's first rows, below any title."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from bnlang.data.names import name_key
 
 ROWS_SEARCHED = 100
+_MAYBE_A_LETTER = re.compile(r"[A-Za-z]|[^\x00-\x7f]")
 
 
 class Header(NamedTuple):
@@ -35,7 +37,7 @@ def find_header(rows: Sequence[Sequence[str]], keys: Collection[str]) -> Header 
         stands_apart = at + 1 not in filled or len(rows[at]) < usual_width or 2 * filled[at] <= fullest
         return filled[at] < fullest and stands_apart and not _heads_an_index(rows[at], filled[at], fullest)
 
-    key_of = {cell: name_key(cell) for cell in set().union(*rows)} if keys else {}
+    key_of = {cell: name_key(cell) for cell in _possible_names(set().union(*rows), keys)}
     matches = {at: len({key for cell in rows[at] if (key := key_of.get(cell)) in keys}) for at in filled}
     most = max(matches.values())
     # A later row may match more by chance, where states are spelt like variables.
@@ -46,6 +48,13 @@ def find_header(rows: Sequence[Sequence[str]], keys: Collection[str]) -> Header 
     headings = _fitted(list(rows[at]), body, usual_width)
     agreement = sum(len(row) == len(headings) for row in body) / len(body) if body else 1
     return Header(at, headings, matches[at], agreement)
+
+
+def _possible_names(cells: set[str], keys: Collection[str]) -> Iterable[str]:
+    """Most cells of a wide table are numbers, which can match only a name with no letter."""
+    if not keys:
+        return ()
+    return filter(_MAYBE_A_LETTER.search, cells) if all(map(_MAYBE_A_LETTER.search, keys)) else cells
 
 
 def _heads_an_index(row: Sequence[str], filled: int, fullest: int) -> bool:
