@@ -9,6 +9,7 @@ import pytest
 from data_samples import LOANS, read, variables
 
 from bnlang import Error, Notice
+from bnlang.data import delimited
 from bnlang.data.reading import open_data, read_rows
 from bnlang.model.variable import BOOL, OPEN, REAL
 
@@ -193,3 +194,12 @@ def test_accidental_states_are_questioned(saved):
         open_data(saved("X\nred\nred."), variables(X=OPEN)).distinct_states(["X"])
     with pytest.raises(Error, match="a row of totals"):
         open_data(saved("X\n" + "red\n" * 9 + "Total"), variables(X=OPEN)).distinct_states(["X"])
+
+
+def test_a_stretch_read_in_pieces_keeps_its_rows_and_their_places(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 50)
+    monkeypatch.setattr(delimited, "_LEAST_PIECE_LINES", 1)
+    text = "NewJob,Grade,Income,Note\n" + 'true,1,1.5,\nfalse,,-20,"two\nlines"\n\n,3,,plain\n' * 40
+    assert read(saved(text), LOANS) == {name: cells * 40 for name, cells in EXPECTED.items()}
+    with pytest.raises(Error, match=":202:6: error: '9' is not a state"):
+        read(saved(text + "true,9,0,\n"), LOANS)

@@ -56,4 +56,4 @@ def _numbers(rows: list[re.Match[str]], argument: str, members: int) -> Floats:
     lists = [row[argument].strip("[]").replace(",", " ").split() for row in rows if row[argument]]
     if any(len(words) != members for words in lists):
         raise ValueError
-    return np.array([list(map(float, words)) for words in lists]) + 0.0
+    return np.array([[float(word) + 0.0 for word in words] for words in lists])  # -0 is 0.
