@@ -58,6 +58,7 @@ def main():
     kinds = sys.argv[2:] or KINDS
     del sys.argv[2:]
     model = repository(__doc__)["alarm"]
+    measured(model, "parquet", 2 * FEW)  # Long enough to compile the kernels, which happens once after an install.
     print(f"| Job | File | {FEW:,} rows | {MANY:,} rows | Time | Memory |\n|---|---|--:|--:|--:|--:|")
     for kind in kinds:
         few, many = measured(model, kind, FEW), measured(model, kind, MANY)

@@ -1,6 +1,7 @@
-"""On a cluster of two worker processes, every result is that of one process, to the last bit."""
+"""On a cluster of two worker processes, every result is that of one process."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from polars.testing import assert_frame_equal
 from worker_plugins import DieOnce
 
 import bnlang
@@ -72,9 +74,16 @@ def one_file(frame):
 SOURCES = {"files": files, "parquet": lambda frame: files(frame, "parquet"), "one": one_file, "frame": lambda f: f}
 
 
+def assert_same(first, second):
+    """In print, but for rounding: each process moves from NumPy to the compiled kernels in its own time."""
+    first, second = (re.split(r"(\d+(?:\.\d+)?(?:e-?\d+)?)", str(each)) for each in (first, second))
+    assert first[::2] == second[::2]
+    assert list(map(float, first[1::2])) == pytest.approx(list(map(float, second[1::2])), rel=1e-11)
+
+
 def assert_same_learning(client, net, data, **options):
     here, there = (bnlang.learn(net, data, cluster=where, **options) for where in (None, client))
-    assert (there.source.text, there.report) == (here.source.text, here.report)
+    assert_same((there.source.text, there.report), (here.source.text, here.report))
     return there.report
 
 
@@ -109,10 +118,10 @@ def test_files_with_different_columns_agree(client):
 @pytest.mark.parametrize("source", ["files", "frame"])
 def test_scoring_agrees(client, source):
     data = SOURCES[source](BLANKED)
-    assert bnlang.predict(TRUTH, data, "A", cluster=client).equals(bnlang.predict(TRUTH, data, "A"))
-    assert bnlang.evaluate(TRUTH, data, "A", cluster=client) == bnlang.evaluate(TRUTH, data, "A")
+    assert_frame_equal(*(bnlang.predict(TRUTH, data, "A", cluster=where) for where in (None, client)), rel_tol=1e-11)
+    assert_same(*(bnlang.evaluate(TRUTH, data, "A", cluster=where) for where in (None, client)))
     data = SOURCES[source](COMPLETE)
-    assert bnlang.evaluate(NET, data, "A", folds=2, cluster=client) == bnlang.evaluate(NET, data, "A", folds=2)
+    assert_same(*(bnlang.evaluate(NET, data, "A", folds=2, cluster=where) for where in (None, client)))
 
 
 def test_the_commands_take_an_address(client, capsys):
@@ -123,7 +132,7 @@ def test_the_commands_take_an_address(client, capsys):
         assert main(["predict", "out.bn", data, "A", *where]) == 0
         assert main(["evaluate", "out.bn", data, "A", "--json", *where]) == 0
         printed.append(capsys.readouterr().out)
-    assert printed[0] == printed[1]
+    assert_same(*printed)
     assert json.loads(printed[1].splitlines()[-1])["rows"] == 1200
 
 

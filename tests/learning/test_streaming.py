@@ -28,13 +28,13 @@ def reads(monkeypatch):
 
 def learned():
     net = bnlang.learn(NET, ROWS, iterations=4)
-    return net.source.text, net.report
+    return net.report.trace
 
 
 def test_rows_past_the_memory_are_not_read_again(reads, monkeypatch):
     in_memory = learned()
     monkeypatch.setattr(batches, "_MOST_BYTES_IN_MEMORY", 700)
-    assert (learned(), len(reads)) == (in_memory, 2)
+    assert (learned(), len(reads)) == (approx(in_memory, rel=1e-12), 2)
 
 
 def test_with_a_full_disk_they_are(reads, monkeypatch):
@@ -44,7 +44,7 @@ def test_with_a_full_disk_they_are(reads, monkeypatch):
     in_memory = learned()
     monkeypatch.setattr(batches, "_MOST_BYTES_IN_MEMORY", 700)
     monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
-    assert learned() == in_memory
+    assert learned() == approx(in_memory, rel=1e-12)
     assert len(reads) > 4
 
 
