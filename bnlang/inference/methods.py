@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from bnlang.base.errors import did_you_mean, fault
+from bnlang.base.errors import fault
+from bnlang.base.options import require_choice
 from bnlang.base.sizes import spell_size
 from bnlang.inference.conflict import conflict_error
 from bnlang.inference.findings import Findings
@@ -68,8 +69,7 @@ def _solve(
 
 def chosen_method(model: Numbered, findings: Findings, method: str, memory: int) -> str:
     """`auto` becomes `enumerate` for a small network. Otherwise it stays, to be settled by the plan's cost."""
-    if method not in METHODS:
-        raise fault(f"there is no method '{method}'", hint=did_you_mean(str(method), METHODS) or ", ".join(METHODS))
+    require_choice("method", method, METHODS)
     if method != "auto" or len(model.sizes) > _MOST_ENUMERATED_VARIABLES:
         return method
     combinations = math.prod(size for variable, size in enumerate(model.sizes) if variable not in findings.states)

@@ -2,11 +2,11 @@
 
 import itertools
 import math
-import numbers
 import warnings
 from collections import Counter
 
-from bnlang.base.errors import Notice, did_you_mean, fault, listing
+from bnlang.base.errors import Notice, fault
+from bnlang.base.options import require_choice, require_whole_numbers
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size, spell_size
 from bnlang.base.source import Source
@@ -50,7 +50,9 @@ def learn(
     `iterations`, from `restarts` starts drawn with `seed`. The result has a `report`. `cluster` is a Dask client or
     a scheduler's address.
     """
-    _check_options(network, estimate, iterations=(iterations, 1), restarts=(restarts, 1), seed=(seed, 0))
+    require_network(network)
+    require_choice("estimate", estimate, ESTIMATES)
+    require_whole_numbers(iterations=(iterations, 1), restarts=(restarts, 1), seed=(seed, 0))
     room = parse_size(memory)
     opened = open_data(data, network.variables.values())
     unknowns = Unknowns(network, estimate, refit, _open_states(network, opened))
@@ -73,16 +75,6 @@ def learn(
             warnings.warn(text, Notice, stacklevel=2)
     with task("Writing the numbers"):
         return Learned(read(Source("<learned>", rewritten(unknowns, fitted, _PRECISION[report.method]))), report)
-
-
-def _check_options(network: object, estimate: str, **whole_numbers: tuple[object, int]) -> None:
-    require_network(network)
-    if estimate not in ESTIMATES:
-        hint = did_you_mean(str(estimate), ESTIMATES) or f"the choices are {listing(ESTIMATES)}"
-        raise fault(f"there is no estimate '{estimate}'", hint=hint)
-    for name, (value, least) in whole_numbers.items():
-        if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
-            raise fault(f"{name} is a whole number from {least} up, not {value!r}")
 
 
 def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:

@@ -50,7 +50,7 @@ def test_a_numeric_state_by_its_value(spelling):
         ({"memory": "lots"}, "not an amount of memory"),
         ({"method": "gibbs", "chains": 1}, "chains must be"),
         ({"method": "gibbs", "tolerance": 0}, "tolerance must be"),
-        ({"method": "gibbs", "seed": -1}, "seed must be"),
+        ({"method": "gibbs", "seed": -1}, "seed is a whole number"),
     ],
 )
 def test_a_bad_query_says_why(options, message):

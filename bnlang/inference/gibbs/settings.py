@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import NamedTuple
 
 from bnlang.base.errors import Error, fault
+from bnlang.base.options import require_whole_numbers
 from bnlang.model.arrays import Floats
 
 MOST_R_HAT = 1.01
@@ -24,8 +25,7 @@ class Settings(NamedTuple):
                 raise fault(f"{name} must be a number above 0, not {value!r}")
         if not isinstance(self.chains, Integral) or not 2 <= self.chains <= MOST_CHAINS:
             raise fault(f"chains must be a whole number from 2 to {MOST_CHAINS}, not {self.chains!r}")
-        if self.seed is not None and (not isinstance(self.seed, Integral) or self.seed < 0):
-            raise fault(f"seed must be a whole number from 0 up, not {self.seed!r}")
+        require_whole_numbers(seed=(self.seed, 0))
         return self
 
 

@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 
 from bnlang.base.errors import Error, fault
+from bnlang.base.options import require_whole_numbers
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.data.reading import Data, DataLike, open_data
@@ -40,9 +40,7 @@ def evaluate(
 ) -> Evaluation:
     """With `folds`, each row is scored by a model learned without it. The other options are as in `learn`."""
     require_network(network)
-    for name, value, least in (("folds", folds, 2), ("seed", seed, 0)):
-        if value is not None and not (isinstance(value, Integral) and value >= least):
-            raise fault(f"{name} is a whole number from {least} up, not {value!r}")
+    require_whole_numbers(folds=(folds, 2), seed=(seed, 0))
     if folds is None and (refit or estimate != "posterior"):
         raise fault("without folds nothing is learned, so estimate and refit do not apply", hint="add --folds 5")
     if not isinstance(target, str) or network.variable(target).domain.is_real or target in network.observed:

@@ -1,7 +1,7 @@
 """The options of `discover`. The command line reads them from here without loading the search."""
 
 from bnlang.base.errors import fault
-from bnlang.learning.options import require_choice, require_whole_numbers
+from bnlang.base.options import require_choice, require_whole_numbers
 
 KINDS = ("search", "naive", "tan", "tree")
 SCORES = ("bic", "bdeu")

@@ -1,7 +1,8 @@
 """From a network to a picture in a file."""
 
-from bnlang.base.errors import did_you_mean, fault
+from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, plain_suffix, replacing
+from bnlang.base.options import require_choice
 from bnlang.inference.findings import FindingsReader, Given
 from bnlang.inference.gibbs.settings import DEFAULTS
 from bnlang.inference.methods import DEFAULT_MEMORY
@@ -52,8 +53,7 @@ def draw(
 
 
 def _wants_bars(network: Network, style: str) -> bool:
-    if style not in STYLES:
-        raise fault(f"there is no style '{style}'", hint=did_you_mean(style, STYLES) or f"use {', '.join(STYLES)}")
+    require_choice("style", style, STYLES)
     if style == "auto":
         return len(network.variables) <= MOST_VARIABLES_WITH_BARS and not check(network).unlearned
     return style == "bars"
