@@ -114,9 +114,10 @@ class Delimited:
             return False
         suspects = frame
         for at in range(frame.width - 1, -1, -1):  # An empty row ends in a blank, and so does a padded one.
-            suspects = suspects.filter(suspects.to_series(at).str.strip_chars().fill_null("") == "")
-            if suspects.is_empty():
+            is_blank = suspects.to_series(at).str.strip_chars().fill_null("") == ""
+            if not is_blank.any():
                 break
+            suspects = suspects.filter(is_blank)
         else:
             return False
         if not frame.to_series(-1).has_nulls():
