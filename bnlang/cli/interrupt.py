@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 import time
+from typing import NoReturn
 
 from bnlang.base.files import discard_drafts
 
@@ -26,6 +27,11 @@ def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:
     while signal.SIGINT not in listener.recv(16):
         pass
     time.sleep(_GRACE)
+    end_interrupted()
+
+
+def end_interrupted() -> NoReturn:
+    """Ends at once. An ordinary exit would stop the watcher, and then spend long on unloading Numba."""
     discard_drafts()
     if sys.stderr and sys.stderr.isatty():
         os.write(sys.stderr.fileno(), _CLEAR_LINE_AND_SHOW_CURSOR)

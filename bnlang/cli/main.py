@@ -1,5 +1,6 @@
 """Finds the command, runs it, and turns whatever ends it into an exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -15,8 +16,7 @@ from bnlang import __version__
 from bnlang.base.errors import Error, Notice, did_you_mean, printable
 from bnlang.base.files import bundled_folder
 from bnlang.cli.commands import COMMANDS
-from bnlang.cli.findings import regrouped
-from bnlang.cli.interrupt import INTERRUPTED, enforce_interrupts
+from bnlang.cli.interrupt import INTERRUPTED, end_interrupted, enforce_interrupts
 from bnlang.cli.messages import print_error, print_notice
 
 # What a shell reports for a program ended by SIGPIPE.
@@ -42,7 +42,11 @@ def start() -> NoReturn:
     # Python leaves None for a stream that was closed before it started.
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     enforce_interrupts()
-    sys.exit(main())
+    status = 0
+    # Registered first, it runs after the other exit handlers have removed their temporary files.
+    atexit.register(lambda: end_interrupted() if status == INTERRUPTED else None)
+    status = main()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -69,6 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in COMMANDS:
         _explain(arguments)
+    from bnlang.cli.findings import regrouped  # It imports NumPy, which must wait until Ctrl-C is handled.
+
     command = import_module(f"bnlang.cli.commands.{arguments[0]}")
     parser = _Parser(f"bnlang {arguments[0]}", command.__doc__)
     command.declare(parser)

@@ -12,6 +12,8 @@ from bnlang.model.decision import Decision
 
 # Risks this close, in proportion to their size, differ by rounding alone.
 _TIE = 1e-12
+# Between sampled risks this close, either action will do.
+_NEAR_TIE = 0.1
 
 
 def parents_of(decision: Decision, model: Numbered) -> Scope:
@@ -28,6 +30,19 @@ def risks_of(decision: Decision, model: Numbered, known: Mapping[int, States], b
         return losses.reshape(len(beliefs), -1).T @ beliefs
     losses = losses.reshape(*losses.shape[: len(fixed)], len(beliefs), -1)
     return np.asarray(sum(losses[(*fixed, cell)].T * chances for cell, chances in enumerate(beliefs)))
+
+
+def is_settled(losses: Floats, beliefs: Floats, errors: Floats) -> bool:
+    """Whether sampling error leaves no room for a much better action than the best. `losses` is [action, cell].
+
+    A rare outcome with a huge loss can turn a decision while every probability is within its tolerance.
+    """
+    best = least(losses @ beliefs[:, None])[0]
+    extra = losses - losses[best]
+    margins = extra @ beliefs
+    doubts = 2 * np.linalg.norm((extra - margins[:, None]) * errors, axis=1)
+    stakes = np.abs(losses) @ beliefs
+    return bool((doubts - margins <= _NEAR_TIE * (stakes + stakes[best])).all())
 
 
 def least(costs: Floats) -> Ints:

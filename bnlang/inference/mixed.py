@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from bnlang.base.errors import Problem
 from bnlang.inference.answer import Answer
-from bnlang.inference.decisions import least, parents_of, risks_of
+from bnlang.inference.decisions import is_settled, least, parents_of, risks_of
 from bnlang.inference.findings import Findings
 from bnlang.inference.gaussian.measured import Measured
 from bnlang.inference.gaussian.reals import Reals
-from bnlang.inference.gibbs.settings import Settings
+from bnlang.inference.gibbs.settings import NotConverged, Settings
 from bnlang.inference.methods import solve
 from bnlang.inference.planning.plan import Scope
 from bnlang.inference.selection import Selection
@@ -21,6 +22,8 @@ from bnlang.model.decision import Decision
 def mixed_answer(selection: Selection, findings: Findings, method: str, memory: int, settings: Settings) -> Answer:
     mixed, marginals = _Mixed(selection, findings), [(variable,) for variable in selection.variables]
     solution = solve(selection.model, findings, marginals + mixed.scopes, method, memory, settings)
+    if solution.errors is not None:
+        mixed.require_settled(solution.tables[len(marginals) :], solution.errors[len(marginals) :])
     return Answer.of(selection, findings, solution, mixed.parts(solution.tables[len(marginals) :]))
 
 
@@ -52,6 +55,25 @@ class _Mixed:
                 own.name: self._advice(own, beliefs[self._unknown_parents(own)]) for own in selection.decisions
             },
         }
+
+    def require_settled(self, tables: Sequence[Floats], errors: Sequence[Floats]) -> None:
+        """Refuses to advise where the sampled tables are too rough for a decision's losses."""
+        for decision in self._selection.decisions:
+            if not (scope := self._unknown_parents(decision)):
+                continue
+            at = self.scopes.index(scope)
+            if not is_settled(self._losses(decision), tables[at].ravel(), errors[at].ravel()):
+                message = f"the samples cannot tell the best action for {decision.name}: a rare outcome could change it"
+                refusal = NotConverged(Problem(message, hint="lower --tolerance, or allow --memory for an exact plan"))
+                refusal.variables = (decision.name,)
+                raise refusal
+
+    def _losses(self, decision: Decision) -> Floats:
+        """[action, combination of the unknown parents]."""
+        parents = parents_of(decision, self._selection.model)
+        ordered = decision.losses.transpose(len(parents), *np.argsort(parents))
+        known = (self._states.get(parent, slice(None)) for parent in sorted(parents))
+        return np.asarray(ordered[:, *known]).reshape(len(decision.actions), -1)
 
     def _unknown_parents(self, decision: Decision) -> Scope:
         return tuple(sorted(set(parents_of(decision, self._selection.model)) - self._states.keys()))

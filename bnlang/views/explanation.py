@@ -38,16 +38,18 @@ def explanation_text(explanation: Explanation, top: int) -> str:
 def distinct_numbers(explanation: Explanation) -> Iterator[dict[str, Any]]:
     """The entry of each row that matters most. The others mostly mirror it."""
     seen = set()
+    conditional = {e["variable"] for e in explanation.sensitivity if e["kind"] == "probability" and e["row"]}
     for entry in explanation.sensitivity:
         row = (entry["variable"], entry["kind"], str(entry["row"]))
         if row not in seen and abs(entry["derivative"]) > _NEGLIGIBLE * explanation.probability:
             seen.add(row)
-            yield entry
+            yield entry | {"is_else": not entry["row"] and entry["variable"] in conditional}
 
 
 def number_name(entry: dict[str, Any]) -> str:
     outcome, row = f"{entry['variable']} = {entry['state']}", assignments(entry["row"], 6)
     if entry["kind"] == "probability":
+        row = "else" if entry["is_else"] else row
         return f"P({outcome} | {row})" if row else f"P({outcome})"
     return (
         f"weight of {row} on {outcome}" if entry["kind"] == "weight" else f"leak of {outcome}{f' if {row}' * bool(row)}"

@@ -243,3 +243,40 @@ def test_questions_with_real_variables():
         assert (best.most_likely["p"], best.log_evidence) == approx((max(chance, 1 - chance), answer.log_evidence))
     with pytest.raises(bnlang.Error, match="X has no states"):
         bnlang.infer(net, ["C", "X"], joint=True)
+
+
+RARE = """
+var Fault, Warning, Seen : bool
+decision Act : {go, stop}
+Fault ~ CHANCE
+Warning | Fault ~ table { true -> 0.9; false -> 0.3 }
+Seen | Warning ~ table { true -> 0.9; false -> 0.3 }
+loss Act = if Act == stop then 10 else COST * (Seen and Warning and Fault)
+"""
+
+
+def test_sampling_does_not_advise_where_an_undrawn_outcome_decides():
+    net = bnlang.parse(RARE.replace("CHANCE", "1e-7").replace("COST", "1e10"))
+    assert bnlang.infer(net, "Act", {"Seen": True}).decisions["Act"]["best"] == "stop"
+    with pytest.raises(bnlang.NotConverged, match="best action for Act"):
+        bnlang.infer(net, "Act", {"Seen": True}, method="gibbs", seed=1)
+
+
+def test_sampling_advises_on_a_tie():
+    # P(Warning, Fault | Seen) = 0.405 / 0.66, so both actions risk 10.
+    net = bnlang.parse(RARE.replace("CHANCE", "0.5").replace("COST", "6.6 / 0.405"))
+    risks = bnlang.infer(net, "Act", {"Seen": True}, method="gibbs", seed=1).decisions["Act"]["risks"]
+    assert risks == approx({"go": 10, "stop": 10}, abs=0.2)
+
+
+def test_else_rows_and_compound_conditions_are_told_apart():
+    from bnlang.views.explanation import explanation_text
+
+    net = bnlang.parse("""
+    var A, B, C, D : bool
+    A, B ~ 0.3
+    C | A ~ table { true -> 0.9; else -> 0.2 }
+    D ~ noisy_or(A and B: 0.5, B or C: 0.2)
+    """)
+    text = explanation_text(bnlang.explain(net, "A", given={"D": True}), 20)
+    assert all(label in text for label in ("| else)", "weight of condition 1", "weight of condition 2"))

@@ -146,7 +146,7 @@ class Sampler:
         if time.monotonic() > self._deadline:
             names = self._failing or self._readout.names(self._readout.asked)
             message = f"the sampler did not converge in {self._settings.time:g} s for {listing(names)}: {self._reason}"
-            hint = "allow more --time or --memory, ask about fewer variables, or soften zeros and near-zeros"
+            hint = "raise --time, --memory or --tolerance, ask about fewer variables, or soften zeros and near-zeros"
             error = NotConverged(Problem(message, hint=hint))
             error.variables = tuple(names)
             raise error

@@ -107,6 +107,7 @@ class _Spelling:
         self.written: list[_Written] = []
         self.others: list[AnyFactor] = []
         self._model = model
+        self._conditions: dict[int, int] = {}
 
     def add(self, variable: int, distribution: Distribution, child: int, parents: Sequence[int], context: Row) -> None:
         if isinstance(distribution, Table) and not distribution.computed:
@@ -116,6 +117,7 @@ class _Spelling:
         elif isinstance(distribution, Staged):
             links, inputs = distribution.stage_factors(parents, self.space)
             self.others += links
+            self._conditions = {}  # Each statement numbers its own.
             self.add(variable, distribution.result.distribution, child, inputs, context)
         elif isinstance(distribution, Cases):
             self._add_cases(variable, distribution, child, parents, context)
@@ -159,7 +161,8 @@ class _Spelling:
         row: Row = {}
         for parent, chosen in conditions:
             if parent >= len(self._model.names):
-                row["condition"] = "true"
+                number = self._conditions.setdefault(parent, len(self._conditions) + 1)
+                row[f"condition {number}"] = "true"
                 continue
             states = [self._model.variables[parent].states[state] for state in sorted(chosen)]
             row[self._model.names[parent]] = states[0] if len(states) == 1 else states
