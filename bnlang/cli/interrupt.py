@@ -21,6 +21,13 @@ def enforce_interrupts() -> None:
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.fileno())
     threading.Thread(target=_watch, args=(listener, bell), daemon=True).start()
+    sys.unraisablehook = _report_unless_interrupt
+
+
+def _report_unless_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Ctrl-C within one of the compiler's callbacks cannot be raised, and Python would print its traceback."""
+    if unraisable.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(unraisable)
 
 
 def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:

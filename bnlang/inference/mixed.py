@@ -1,11 +1,11 @@
 """What a query adds to its discrete posteriors: the moments of real variables, and the risks of decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from bnlang.base.errors import Problem
+from bnlang.base.errors import Problem, listing
 from bnlang.inference.answer import Answer
 from bnlang.inference.decisions import is_settled, least, parents_of, risks_of
 from bnlang.inference.findings import Findings
@@ -18,13 +18,19 @@ from bnlang.inference.selection import Selection
 from bnlang.model.arrays import Floats
 from bnlang.model.decision import Decision
 
+_MOST_ERROR_IN_SDS = 0.2
+
 
 def mixed_answer(selection: Selection, findings: Findings, method: str, memory: int, settings: Settings) -> Answer:
     mixed, marginals = _Mixed(selection, findings), [(variable,) for variable in selection.variables]
     solution = solve(selection.model, findings, marginals + mixed.scopes, method, memory, settings)
-    if solution.errors is not None:
-        mixed.require_settled(solution.tables[len(marginals) :], solution.errors[len(marginals) :])
-    return Answer.of(selection, findings, solution, mixed.parts(solution.tables[len(marginals) :]))
+    tables = solution.tables[len(marginals) :]
+    if solution.errors is not None and (names := tuple(mixed.unsettled(tables, solution.errors[len(marginals) :]))):
+        message = f"the samples cannot settle {listing(names)}: a rare outcome could change the answer by much"
+        refusal = NotConverged(Problem(message, hint="lower --tolerance, or allow --memory for an exact plan"))
+        refusal.variables = names
+        raise refusal
+    return Answer.of(selection, findings, solution, mixed.parts(tables))
 
 
 class _Mixed:
@@ -56,17 +62,19 @@ class _Mixed:
             },
         }
 
-    def require_settled(self, tables: Sequence[Floats], errors: Sequence[Floats]) -> None:
-        """Refuses to advise where the sampled tables are too rough for a decision's losses."""
+    def unsettled(self, tables: Sequence[Floats], errors: Sequence[Floats]) -> Iterator[str]:
+        """The decisions and real variables for which the sampled tables are too rough."""
+        sampled = {s: (p.ravel(), error.ravel()) for s, p, error in zip(self.scopes, tables, errors, strict=True)}
         for decision in self._selection.decisions:
-            if not (scope := self._unknown_parents(decision)):
-                continue
-            at = self.scopes.index(scope)
-            if not is_settled(self._losses(decision), tables[at].ravel(), errors[at].ravel()):
-                message = f"the samples cannot tell the best action for {decision.name}: a rare outcome could change it"
-                refusal = NotConverged(Problem(message, hint="lower --tolerance, or allow --memory for an exact plan"))
-                refusal.variables = (decision.name,)
-                raise refusal
+            if (scope := self._unknown_parents(decision)) and not is_settled(self._losses(decision), *sampled[scope]):
+                yield decision.name
+        names = self._selection.network.derived(Reals).names
+        for part in (part for part in self._solved if part.scope):
+            chances, error = sampled[part.scope]
+            mixed = part.mixed(chances[:, None])
+            for variable, means, mean, sd in zip(part.piece.wanted, part.components()[0], *mixed, strict=True):
+                if np.linalg.norm((means - mean) * error) > _MOST_ERROR_IN_SDS * sd:
+                    yield names[variable]
 
     def _losses(self, decision: Decision) -> Floats:
         """[action, combination of the unknown parents]."""

@@ -28,3 +28,18 @@ kept, main._run = Slow(), interrupted
 main.start()
 """)
     assert (ended.returncode, ended.stdout) == (130, "")
+
+
+def test_ctrl_c_within_a_callback_prints_nothing():
+    ended = run("""
+import ctypes
+from bnlang.cli.interrupt import enforce_interrupts
+
+@ctypes.CFUNCTYPE(None)
+def callback():
+    raise KeyboardInterrupt
+
+enforce_interrupts()
+callback()
+""")
+    assert ended.stderr == ""

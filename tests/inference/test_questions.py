@@ -258,8 +258,15 @@ loss Act = if Act == stop then 10 else COST * (Seen and Warning and Fault)
 def test_sampling_does_not_advise_where_an_undrawn_outcome_decides():
     net = bnlang.parse(RARE.replace("CHANCE", "1e-7").replace("COST", "1e10"))
     assert bnlang.infer(net, "Act", {"Seen": True}).decisions["Act"]["best"] == "stop"
-    with pytest.raises(bnlang.NotConverged, match="best action for Act"):
+    with pytest.raises(bnlang.NotConverged, match="cannot settle Act"):
         bnlang.infer(net, "Act", {"Seen": True}, method="gibbs", seed=1)
+
+
+def test_sampling_gives_no_mean_that_an_undrawn_outcome_decides():
+    level = "var Level : real\nLevel ~ normal(mean: 1e7 * (Fault and Warning), sd: 1)"
+    net = bnlang.parse(RARE.replace("CHANCE", "1e-7").replace("COST", "1") + level)
+    with pytest.raises(bnlang.NotConverged, match="cannot settle Level"):
+        bnlang.infer(net, "Level", {"Seen": True}, method="gibbs", seed=1)
 
 
 def test_sampling_advises_on_a_tie():
