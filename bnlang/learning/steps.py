@@ -35,13 +35,14 @@ class _EStep(NamedTuple):
     flags: Flags
     names: list[str]
     memory: int
+    job_rows: int
     most_products: float = math.inf
 
     def of(self, batch: Batch, complete: Callable[[Rows], Rows] | None = None) -> Expectations:
         rows = self.flags.set_in(batch.rows)
         if complete:
             rows = replace(rows, states=rows.states | complete(batch.rows).states)
-        return expect(self.network, rows, self.names, batch.weights, self.memory, self.most_products)
+        return expect(self.network, rows, self.names, batch.weights, self.memory, self.most_products, self.job_rows)
 
     def of_rows_with(self, given: Collection[str], batch: Batch) -> Expectations | None:
         rows, weights = batch
@@ -116,7 +117,8 @@ class Steps:
 
     def _e_step(self, fits: Fits) -> _EStep:
         network = self._flags.added_to(self.unknowns.network_with(self.parameters, fits))
-        return _EStep(network, self._flags, [node.name for node in self._counted], self.memory)
+        names = [node.name for node in self._counted]
+        return _EStep(network, self._flags, names, self.memory, self.survey.distinct or self.survey.count)
 
     def _statistics(self, total: Expectations, fits: Fits, left_out: Collection[str] = ()) -> list[Any]:
         flagged = self._flags.flag_of

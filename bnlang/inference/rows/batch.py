@@ -63,6 +63,7 @@ class Batch:
         asked: Sequence[Scope] = (),
         wanted: Collection[int] = (),
         most_products: float = math.inf,
+        job_rows: int = 0,
     ) -> None:
         self._rows, self._reals = rows, network.derived(Reals)
         self._model = model = network.derived(Numbered)
@@ -82,7 +83,7 @@ class Batch:
         if self.layout.products > most_products:
             raise TooLarge(8 * max(self.layout.plan.entries))
         self.numbers = self.layout.tables([factor.values for factor in tables.factors])
-        self._runner = runners.choose(self.numbers, tables.counted, rows.count, memory)
+        self._runner = runners.choose(self.numbers, tables.counted, rows.count, memory, job_rows)
         self._memory = memory
 
     def map(self, finish: Callable[[Outcome], _Result], weights: Floats | None = None) -> Iterator[_Result]:

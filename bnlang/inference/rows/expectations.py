@@ -49,6 +49,7 @@ def expect(
     weights: Floats | None = None,
     memory: int = 2 * 10**9,
     most_products: float = math.inf,
+    job_rows: int = 0,
 ) -> Expectations:
     """For the named nodes; any member names a normal group. A row counts as often as its weight says.
 
@@ -59,7 +60,7 @@ def expect(
     groups = {(group := network.nodes[name].group)[0]: group for name in named if name in reals.number}
     wanted = {reals.number[member] for group in groups.values() for member in group}
     counted = [model.number[name] for name in discrete]
-    batch = Batch(network, rows, memory, counted, wanted=wanted, most_products=most_products)
+    batch = Batch(network, rows, memory, counted, wanted=wanted, most_products=most_products, job_rows=job_rows)
     total = reduce(_Sums.plus, batch.map(_Sums.of, weights))
     counts = batch.tables.split(batch.layout.counts(batch.numbers, total.tallies))
     holders = [members for piece in batch.pieces if piece.wanted for members, _ in piece.tallies()]

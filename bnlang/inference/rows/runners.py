@@ -47,8 +47,11 @@ class Runners:
         self._compiled: tuple[object, Compiled | None] = (None, None)
         self._lock = threading.Lock()
 
-    def choose(self, tables: Floats, counted: int, rows: int, memory: int) -> Runner:
-        """A way to run these rows and count the first `counted` tables."""
+    def choose(self, tables: Floats, counted: int, rows: int, memory: int, job_rows: int = 0) -> Runner:
+        """A way to run these rows and count the first `counted` tables.
+
+        A job known to have `job_rows` in all does not start in NumPy, whose threads would hold on to their memory.
+        """
         layout = self.layout
         needed = bytes_per_row(layout.plan)
         if needed > memory:
@@ -56,7 +59,7 @@ class Runners:
         setup = _NUMPY_STEP * (len(layout.plan.scopes) + len(layout.starts))
         per_row = _NUMPY_PRODUCT * (layout.products + layout.lookups)
         self._spent += setup + rows * per_row
-        if _repays_compiling(self._spent, setup):
+        if _repays_compiling(max(self._spent, job_rows * per_row), setup):
             compiled = self._compile(tables, counted)
             if compiled and compiled.bytes <= memory:
                 per_row = _COMPILED_PRODUCT * (len(compiled.program.products) + 2 * layout.lookups) + 10
