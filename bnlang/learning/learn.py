@@ -17,6 +17,7 @@ from bnlang.inference.outcome import TooLarge
 from bnlang.language.reader import read
 from bnlang.learning.counting import by_counting
 from bnlang.learning.em import by_em
+from bnlang.learning.filled_in import with_listed
 from bnlang.learning.kinds.base import ESTIMATES
 from bnlang.learning.partitions import Cluster, connected
 from bnlang.learning.report import MOST_UNREACHED_LISTED, Learned, Report
@@ -74,7 +75,10 @@ def learn(
         for text in parameters.notices(fit):
             warnings.warn(text, Notice, stacklevel=2)
     with task("Writing the numbers"):
-        return Learned(read(Source("<learned>", rewritten(unknowns, fitted, _PRECISION[report.method]))), report)
+        text = rewritten(unknowns, fitted, _PRECISION[report.method])
+        return Learned(
+            read(Source("<learned>", with_listed(text, steps.filled_in * (estimate == "posterior")))), report
+        )
 
 
 def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:

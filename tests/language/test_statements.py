@@ -121,8 +121,11 @@ def test_spans_are_exact():
 @pytest.mark.parametrize("path", sorted(bundled_folder("models").glob("*.bn")), ids=lambda path: path.stem)
 def test_a_bundled_model_suggests_a_command_that_fits_it(path):
     network = bnlang.parse(path.read_text())
-    command, rest = re.search(f"# Try: bnlang (infer|learn) {path.stem}(.*)", path.read_text()).groups()
+    command, rest = re.search(f"#(?: Try:)? +bnlang (infer|learn|sample) {path.stem} ?(.*)", path.read_text()).groups()
     words = shlex.split(rest)
+    if command == "sample":
+        assert bnlang.sample(network, 2).shape == (2, len(network.variables))
+        return
     if command == "learn":
         data = path.parent.parent / words[0]
         assert (
