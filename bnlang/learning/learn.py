@@ -76,9 +76,8 @@ def learn(
             warnings.warn(text, Notice, stacklevel=2)
     with task("Writing the numbers"):
         text = rewritten(unknowns, fitted, _PRECISION[report.method])
-        return Learned(
-            read(Source("<learned>", with_listed(text, steps.filled_in * (estimate == "posterior")))), report
-        )
+        text = with_listed(text, steps.filled_in) if estimate == "posterior" else text
+        return Learned(read(Source("<learned>", text)), report)
 
 
 def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:

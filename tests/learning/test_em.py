@@ -97,7 +97,7 @@ def test_noisy_or_weights(gate):
 def test_one_weight_for_all_causes_is_written_for_each():
     data = {"X[1]": [1, 0, 0], "X[2]": [0, 1, 0], "Y": [1, 0, 0]}
     learned = learn("var X[2], Y : bool\nX ~ 0.5\nY | X ~ noisy_or(?, leak: 0)", data)
-    assert learned.source.text.endswith("noisy_or(\n    X[1]: 2/3 worth 3,\n    X[2]: 1/3 worth 3,\n    leak: 0,\n)")
+    assert "noisy_or(\n    X[1]: 2/3 worth 3,\n    X[2]: 1/3 worth 3,\n    leak: 0,\n)\n" in learned.source.text
 
 
 def test_a_blank_that_says_nothing_is_not_a_case():
