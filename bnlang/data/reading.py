@@ -99,8 +99,6 @@ class Data:
 
 def open_data(data: DataLike, variables: Iterable[Variable], ignore: Collection[str] = ()) -> Data:
     """`data` is a path, a glob, a pandas or Polars frame, or a list of these. Ignored variables count as absent."""
-    if isinstance(data, Data):
-        return data.with_variables(variables)
     if isinstance(data, Data) and not ignore:
         return data.with_variables(variables)
     named, ignored = {variable.name: variable for variable in variables}, set(ignore)

@@ -16,7 +16,7 @@ from bnlang.model.factor import Factor
 if TYPE_CHECKING:
     from bnlang.inference.sparse.standing import Standing
 
-_EXPECTED_RUNS = 15
+_EXPECTED_RUNS = 60
 _MOST_COST = 6e7
 _BYTES_PER_PRODUCT = 40
 # Planning one factor afresh takes about as long as this many compiled products.

@@ -9,8 +9,10 @@ from bnlang.inference.planning.elimination import Elimination
 
 HOPELESS_COST = 1e15
 
-# Effort is counted in units of about half a microsecond, not by a clock, so that the same query gets the same plan.
-_WORK_PER_PRODUCT = 0.001
+# Effort is counted in units of about a microsecond, not by a clock, so that the same query gets the same plan.
+_WORK_PER_PRODUCT = 0.0003
+# Near the memory limit a better order decides whether the plan fits at all, which is worth a longer search.
+_COSTLY, _MORE_FOR_COSTLY = 2e8, 4
 _MOST_WORK = 2_000_000
 _WORTH_SEARCHING = 1e12
 
@@ -48,7 +50,7 @@ def find_order(
             last_gain = attempt if trial.cost < 0.95 * best.cost else last_gain
             best = Order(trial.order, trial.cost)
         work += trial.work + 20
-        avoidable = best.cost - starts[weighted].cost
+        avoidable = (best.cost - starts[weighted].cost) * (_MORE_FOR_COSTLY if best.cost > _COSTLY else 1)
         if work > min(avoidable * runs * _WORK_PER_PRODUCT, _MOST_WORK):
             break
         # A small graph has few good orders, so a long run without a gain means that there is none to find.

@@ -1,5 +1,6 @@
 """Noisy-MAX, and noisy-OR as its two-state case: each cause draws a level, and the child takes the highest."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -87,6 +88,10 @@ class NoisyOr(Noisy):
         frozen(self.weights)
         if self.worth is not None:
             frozen(self.worth)
+
+    @cached_property
+    def is_learned(self) -> bool:
+        return not math.isnan(sum(self.weights.tolist()))
 
     @cached_property
     def levels(self) -> Floats:
