@@ -73,7 +73,7 @@ def test_moments_match_dense_normals(seed):
     assert found.log_likelihood == approx(weights @ [total for total, _ in posteriors])
     for node in (net.nodes[name] for name in names):
         lines = [reals.index(name) for name in (*node.parents, *node.group) if name in reals]
-        moments, inputs = found.moments[node.group[0]], node.distribution.real_parents
+        moments, inputs = found.moments[node.group[0]], node.distribution.slopes.shape[2]
         for at in range(len(moments.weight)):
             cases = [
                 (weight * chance, mean[lines], covariance[np.ix_(lines, lines)])

@@ -14,7 +14,7 @@ from bnlang.inference.findings import Findings, Given, as_mapping
 from bnlang.inference.gaussian.measured import Measured
 from bnlang.inference.methods import DEFAULT_MEMORY, explaining_failure
 from bnlang.inference.planning.plan import Scope
-from bnlang.inference.questions.next_test import NextTests
+from bnlang.inference.questions.next_observation import NextTests
 from bnlang.inference.questions.sensitivity import sensitivities
 from bnlang.inference.splitting import exact_beliefs
 from bnlang.model.arrays import Floats

@@ -55,10 +55,6 @@ class Normal:
         return int(self.intercepts.shape[1])
 
     @property
-    def real_parents(self) -> int:
-        return int(self.slopes.shape[2])
-
-    @property
     def is_diagonal(self) -> bool:
         return self.covariances.ndim == 2
 
