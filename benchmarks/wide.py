@@ -42,7 +42,7 @@ def crowded(through_copies):
     return bnlang.parse("\n".join(lines)), {f"F[{f}]": True for f in range(1, 46)}
 
 
-def first_query(net, *targets, **options):
+def timed_query(net, *targets, **options):
     start = time.perf_counter()
     answer = bnlang.infer(net, targets or None, seed=1, **options)
     return answer, spell_time(time.perf_counter() - start)
@@ -52,7 +52,7 @@ def main():
     print("| Query | Method | Time | Note |\n|---|---|--:|---|")
     for path in sorted(Path(sys.argv[1]).glob("*.uai")) if sys.argv[1:] else ():
         net = bnlang.load(path)
-        answer, spent = first_query(net, given=read_evidence(path.with_suffix(".evid"), net))
+        answer, spent = timed_query(net, given=read_evidence(path.with_suffix(".evid"), net))
         numbers = iter(path.with_suffix(".MAR").read_text().split()[2:])
         published = {name: [float(next(numbers)) for _ in range(int(next(numbers)))] for name in net.variables}
         gap = max(np.abs(np.array(published[name]) - list(row.values())).max() for name, row in answer.items())
@@ -60,16 +60,17 @@ def main():
     for copies in (False, True):
         net, given = crowded(copies)
         seconds(lambda net=net, given=given: bnlang.infer(net, given=given), 1)  # Compile first.
-        answer, spent = first_query(net, given=given)
+        answer, spent = timed_query(net, given=given)
         print(f"| 60 causes, 45 findings{', through copies' * copies} | {answer.method} | {spent} | |")
     limits = []
     for seed in range(3):
         net, caused, others = diagnosis(seed)
         for positives in (18, *range(26, len(caused), 2)):
             given = dict.fromkeys(caused[:positives], True) | dict.fromkeys(others[:100], False)
-            answer, spent = first_query(net, "D", given=given)
+            answer, spent = timed_query(net, "D", given=given)
             if seed == 0 and (positives in (18, 30) or answer.method != "exact"):
-                print(f"| 600 diseases, {positives} positive findings | {answer.method} | {spent} | |", flush=True)
+                note = f"{timed_query(net, 'D', given=given)[1]} when asked again " if positives == 18 else ""
+                print(f"| 600 diseases, {positives} positive findings | {answer.method} | {spent} | {note}|")
             if answer.method != "exact":
                 limits.append(positives - 2)
                 break
