@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import re
 from pathlib import Path
 
 import bnlang
@@ -9,10 +10,15 @@ import bnlang
 PACKAGE = Path(bnlang.__file__).parent
 LAYERS = ["base", "model", "language", "formats", "data", "inference", "learning", "views", "editor", "cli"]
 HEIGHT = {folder: height for height, folder in enumerate(LAYERS)}
+# A notebook asks an object to show itself, so these two hooks must reach up to the views. Nothing else may.
+NOTEBOOK_HOOKS = {
+    ("model/network.py", "bnlang.views.notebook.network_svg"),
+    ("inference/answer.py", "bnlang.views.notebook.answer_html"),
+}
 
 
 def names_used(tree):
-    """The dotted name of every import, even inside a function, and of every attribute such as `bnlang.load`."""
+    """The dotted name of every import, even inside a function or by a string, and of attributes like `bnlang.load`."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -21,11 +27,13 @@ def names_used(tree):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
             yield f"{node.value.id}.{node.attr}"
+        elif isinstance(node, ast.Constant) and re.fullmatch(r"bnlang\.[\w.]+", str(node.value)):
+            yield node.value
 
 
 def folders_used(path):
     for name in names_used(ast.parse(path.read_text(encoding="utf-8"))):
-        if name.startswith("bnlang."):
+        if name.startswith("bnlang.") and (path.relative_to(PACKAGE).as_posix(), name) not in NOTEBOOK_HOOKS:
             part = name.split(".")[1]
             yield bnlang._MODULE_OF.get(part, part).split(".")[0]
 

@@ -1,21 +1,16 @@
 """NAME=VALUE, as people type it. Either side may itself hold `=`, spaces or commas, so the model settles the cuts."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
-from collections import deque
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from bnlang.base.errors import fault
+from bnlang.model.network import Network
 from bnlang.model.variable import Variable, number_of
 
-if TYPE_CHECKING:
-    from bnlang.model.network import Network
-
-_OPTIONS = ("--given", "--do")
 _SEPARATOR = re.compile(r"[,;\s]")
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
 
 class Finding(NamedTuple):
@@ -25,40 +20,24 @@ class Finding(NamedTuple):
     value: Any
 
 
-def regrouped(arguments: Sequence[str]) -> list[str]:
-    """`--given A = b C=d Target` becomes `--given=A=b --given=C=d Target`, which argparse cannot misread."""
-    pending, result = deque(arguments), []
-    while pending:
-        word = pending.popleft()
-        option, attached, first = word.partition("=")
-        if option not in _OPTIONS:
-            result.append(word)
-            continue
-        words = [first] if attached else []
-        while pending and (
-            not pending[0].startswith("-") or (words and _lacks_value(words[-1]) and _is_number(pending[0]))
-        ):
-            following = pending.popleft()
-            if words and (_lacks_value(words[-1]) or ("=" not in words[-1] and following.startswith("="))):
-                words[-1] += following
-            else:
-                words.append(following)
-        # Bare words are the command's own arguments only after a finding: `--given Smoker` must not pass as a question.
-        end = max((index + 1 for index, text in enumerate(words) if "=" in text), default=len(words))
-        result += [f"{option}={text}" for text in words[:end]] + words[end:] or [option]
-    return result
-
-
-def _lacks_value(word: str) -> bool:
-    return word.endswith("=") and "=" not in word.rstrip("=")
-
-
-def _is_number(word: str) -> bool:
-    return re.match(r"-[\d.]", word) is not None
-
-
 def read_findings(texts: Iterable[str], network: Network) -> list[Finding]:
-    return [finding for text in texts for finding in _read(text, network)]
+    """A finding about an array, or a range of one, becomes one for each element."""
+    found = (finding for text in texts for finding in _read(text, network))
+    return [Finding(variable.name, value) for name, value in found for variable in network.variables_named(name)]
+
+
+def variable_names(texts: Iterable[str], network: Network) -> list[str]:
+    """The names asked about. One word may list several, as in `A,B`."""
+    names = []
+    for text in texts:
+        name = variable_name(text, network)
+        if is_named(name, network):
+            names.append(name)
+        elif "=" in name:
+            raise fault(f"'{text}' is a finding, but a name is needed here", hint="findings go after --given")
+        else:
+            names += [variable_name(piece, network) for piece in _COMMA_OUTSIDE_BRACKETS.split(name)]
+    return names
 
 
 def variable_name(text: str, network: Network) -> str:
@@ -69,6 +48,16 @@ def variable_name(text: str, network: Network) -> str:
     return bare if bare in network.variables else re.sub(r"\s*(\[[^\]]*\])$", lambda m: m[1].replace(" ", ""), bare)
 
 
+def is_named(text: str, network: Network) -> bool:
+    return variable_name(text, network) in network.decisions or _first_named(text, network) is not None
+
+
+def _first_named(text: str, network: Network) -> Variable | None:
+    """The variable of that name, or the first element of that array or range."""
+    name = variable_name(text, network)
+    return network.variables.get(name) or next(iter(network.elements(name)), None)
+
+
 def _bare(text: str) -> str:
     text = text.strip().strip(",;").strip()
     return text[1:-1] if len(text) > 1 and text[0] + text[-1] in ('""', "''", "“”") else text
@@ -76,10 +65,8 @@ def _bare(text: str) -> str:
 
 def _read(text: str, network: Network) -> list[Finding]:
     if "=" not in text:
-        name = variable_name(text, network)
-        example = (
-            f"{name}={next(iter(network.variables[name].states), 1.5)}" if name in network.variables else "NAME=VALUE"
-        )
+        variable = _first_named(text, network)
+        example = f"{variable_name(text, network)}={next(iter(variable.states), 1.5)}" if variable else "NAME=VALUE"
         raise fault(f"'{text}' has no value", hint=f"write {example}, in quotes if it holds a space")
     cuts = ((text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text))
     readings = list({str(found): found for cut in cuts if (found := _finding(*cut, network))}.values())
@@ -102,7 +89,7 @@ def _read_list(text: str, network: Network) -> list[Finding]:
 
 def _cut(name: str, middle: str, network: Network) -> tuple[str, str]:
     cuts = [(middle[: gap.start()], middle[gap.end() :]) for gap in _SEPARATOR.finditer(middle)]
-    named = [cut for cut in cuts if variable_name(cut[1], network) in network.variables]
+    named = [cut for cut in cuts if _first_named(cut[1], network)]
     valued = [cut for cut in named or cuts if _finding(name, cut[0], network)]
     if named and len({variable_name(following, network) for _, following in valued}) > 1:
         raise fault(f"'{middle}' can be cut into a state and a name in two ways", hint="give each finding on its own")
@@ -110,22 +97,30 @@ def _cut(name: str, middle: str, network: Network) -> tuple[str, str]:
     return (valued or named or cuts)[0]
 
 
-def _finding(name: str, value: str, network: Network) -> Finding | None:
-    variable = network.variables.get(variable_name(name, network))
-    if variable is not None and variable.domain.is_real:
-        return None if number_of(_bare(value)) is None else Finding(variable.name, _bare(value))
-    if variable is not None:
-        for spelling in (value, _bare(value)):
-            if (index := variable.domain.find(spelling)) is not None:
-                return Finding(variable.name, variable.states[index])
-        if partial := _partial(value, variable):
-            return Finding(variable.name, partial)
-    elif (
-        name.endswith("!") and (negated := _finding(name[:-1], value, network)) and not isinstance(negated.value, dict)
-    ):
-        excluded = negated.value if isinstance(negated.value, list) else [negated.value]
-        return Finding(negated.name, [s for s in network.variables[negated.name].states if s not in excluded])
-    return None
+def _finding(text: str, value: str, network: Network) -> Finding | None:
+    """None if the name or the value is not the model's."""
+    if (variable := _first_named(text, network)) is None:
+        return _all_but(text[:-1], value, network) if text.endswith("!") else None
+    name = variable_name(text, network)
+    if variable.domain.is_real:
+        return None if number_of(_bare(value)) is None else Finding(name, _bare(value))
+    for spelling in (value, _bare(value)):
+        if (index := variable.domain.find(spelling)) is not None:
+            return Finding(name, variable.states[index])
+    partial = _partial(value, variable)
+    if isinstance(partial, list) and name != variable.name:
+        hint = f"name the elements one by one, as in '{variable.name}={partial[0]}'"
+        raise fault(f"'{value}' could be a state for each element of {name}, or a choice for all", hint=hint)
+    return Finding(name, partial) if partial else None
+
+
+def _all_but(text: str, value: str, network: Network) -> Finding | None:
+    found = _finding(text, value, network)
+    if found is None or isinstance(found.value, dict):
+        return None
+    excluded = found.value if isinstance(found.value, list) else [found.value]
+    domain = network.variables_named(found.name)[0].domain
+    return None if domain.is_real else Finding(found.name, [state for state in domain.states if state not in excluded])
 
 
 def _partial(value: str, variable: Variable) -> list[str] | dict[str, float] | None:
@@ -151,7 +146,7 @@ def _partial(value: str, variable: Variable) -> list[str] | dict[str, float] | N
 def _required(name: str, value: str, network: Network) -> Finding:
     if found := _finding(name, value, network):
         return found
-    variable = network.variable(variable_name(name.removesuffix("!"), network))
-    if variable.domain.is_real:
-        return Finding(variable.name, str(variable.measurement(_bare(value))))
-    return Finding(variable.name, variable.states[variable.state_index(_bare(value))])
+    # Looking up the name, and then the value, raises the error that says which is wrong.
+    variable = network.variables_named(variable_name(name.removesuffix("!"), network))[0]
+    (variable.measurement if variable.domain.is_real else variable.state_index)(_bare(value))
+    raise fault(f"cannot read '{name}={value}'", hint="!= takes states, and no measurement")

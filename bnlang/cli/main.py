@@ -16,8 +16,9 @@ from bnlang import __version__
 from bnlang.base.errors import Error, Notice, did_you_mean, printable
 from bnlang.base.files import bundled_folder
 from bnlang.cli.commands import COMMANDS
-from bnlang.cli.interrupt import INTERRUPTED, end_interrupted, enforce_interrupts
+from bnlang.cli.interrupt import STATUS_OF_SIGNAL, end_interrupted, enforce_interrupts, status_after
 from bnlang.cli.messages import print_error, print_notice
+from bnlang.cli.regrouping import regrouped
 
 # What a shell reports for a program ended by SIGPIPE.
 _PIPE_CLOSED = 141
@@ -39,12 +40,14 @@ def start() -> NoReturn:
     """The program as a process of its own."""
     # A large model is millions of objects with no garbage among them, which the collector would keep rescanning.
     gc.set_threshold(200_000)
+    # OpenBLAS's idle threads spin for 2 ** this many cycles before they sleep. Its default outlasts a small query.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # Python leaves None for a stream that was closed before it started.
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     enforce_interrupts()
     status = 0
     # Registered first, it runs after the other exit handlers have removed their temporary files.
-    atexit.register(lambda: end_interrupted() if status == INTERRUPTED else None)
+    atexit.register(lambda: end_interrupted(status) if status in STATUS_OF_SIGNAL.values() else None)
     status = main()
     sys.exit(status)
 
@@ -62,8 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return print_error(error)
     except MemoryError:
         return print_error(Error("the machine ran out of memory"))
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        return status_after(interrupt)
     except OSError as error:
         # Python flushes standard output once more as it exits, which would fail again, and loudly.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -71,10 +74,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "--help"]
     if not arguments or arguments[0] not in COMMANDS:
-        _explain(arguments)
-    from bnlang.cli.findings import regrouped  # It imports NumPy, which must wait until Ctrl-C is handled.
-
+        _exit_without_command(arguments)
     command = import_module(f"bnlang.cli.commands.{arguments[0]}")
     parser = _Parser(f"bnlang {arguments[0]}", command.__doc__)
     command.declare(parser)
@@ -85,7 +88,7 @@ def _run(arguments: list[str]) -> int:
         return command.run(args) or 0
 
 
-def _explain(arguments: list[str]) -> NoReturn:
+def _exit_without_command(arguments: list[str]) -> NoReturn:
     """Without a command there is only help, the version, or a mistake."""
     description = "\n".join(
         [
@@ -99,6 +102,6 @@ def _explain(arguments: list[str]) -> NoReturn:
     parser.add_argument("--version", action="version", version=f"bnlang {__version__}")
     if not arguments:
         parser.exit(2, parser.format_help())
-    parser.parse_known_args(["--help"] if arguments[0] == "help" else arguments[:1])
+    parser.parse_known_args(arguments[:1])
     hint = did_you_mean(arguments[0], COMMANDS) or f"the commands are {', '.join(COMMANDS)}"
     parser.error(f"there is no command '{arguments[0]}'; {hint}")

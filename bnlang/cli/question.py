@@ -1,5 +1,6 @@
-"""The arguments that every command which questions a model has in common."""
+"""The arguments that several commands share: the model, the question put to it, and numbers as people type them."""
 
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from typing import Any
 
 import bnlang
 from bnlang.base.errors import Error, fault
+from bnlang.base.files import plain_suffix
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.cli.findings import read_findings
@@ -14,6 +16,8 @@ from bnlang.inference.gibbs.settings import DEFAULTS
 from bnlang.inference.methods import DEFAULT_MEMORY, METHODS
 from bnlang.model.network import Network
 from bnlang.model.variable import number_of
+
+_DATA_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 
 def declare_model(parser: ArgumentParser) -> None:
@@ -57,9 +61,18 @@ def declare_cluster(parser: ArgumentParser) -> None:
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to run on (default: this machine)")
 
 
+def declare_level(parser: ArgumentParser) -> None:
+    parser.add_argument("--level", type=_level, default=0.95, help="the chance that an interval holds (default: 0.95)")
+
+
 def load_model(model: str) -> Network:
-    with task(f"Reading {model}"):
-        return bnlang.load(model)
+    try:
+        with task(f"Reading {model}"):
+            return bnlang.load(model)
+    except Error:
+        if plain_suffix(model) in _DATA_SUFFIXES:
+            raise fault(f"{model} is data, but a model is needed here", hint="name the model first") from None
+        raise
 
 
 def question(args: Namespace, network: Network) -> dict[str, Any]:
@@ -68,6 +81,8 @@ def question(args: Namespace, network: Network) -> dict[str, Any]:
     for path in args.evidence:
         from bnlang.formats.evidence import read_evidence
 
+        if "=" in path and not os.path.exists(path):
+            raise fault(f"--evidence takes a file, and there is none called {path}", hint="findings go after --given")
         given += read_evidence(path, network).items()
     return {
         "given": _agreed([*given, *read_findings(args.given, network)], network),
@@ -103,6 +118,13 @@ def _positive(text: str) -> float:
     if number is None or number <= 0:
         raise ArgumentTypeError(f"'{text}' is not a number above 0")
     return number
+
+
+def _level(text: str) -> float:
+    level = (number_of(text.removesuffix("%")) or 0) / (100 if text.endswith("%") else 1)
+    if not 0 < level < 1:
+        raise ArgumentTypeError(f"'{text}' is not a level such as 0.95 or 95%")
+    return level
 
 
 def _size(text: str) -> int:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from bnlang.base.errors import Error, Problem, did_you_mean
-from bnlang.base.notebook import notebook_view
 from bnlang.inference.findings import Findings
 from bnlang.inference.gibbs.settings import Diagnostics
 from bnlang.inference.methods import Solution
@@ -93,11 +92,15 @@ class Answer(Mapping[str, dict[str, float]]):
         return f"<Answer by {self.method}: {shown}>"
 
     def _repr_html_(self) -> str:
-        return str(notebook_view("answer_html", self))
+        from bnlang.views.notebook import answer_html
+
+        return answer_html(self)
 
     def to_frame(self) -> Any:
         """A Polars frame of `variable`, `state` and `probability`; and `error`, `mean` and `sd` where they apply."""
-        return notebook_view("answer_frame", self)
+        from bnlang.inference.frame import frame_of
+
+        return frame_of(self.to_dict())
 
     @property
     def network(self) -> Network:

@@ -10,11 +10,11 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnlang.base.errors import Problem, did_you_mean, fault, raise_all
-from bnlang.base.notebook import notebook_view
 from bnlang.base.source import Source, Span
 from bnlang.model.decision import Decision
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.normal import Normal
+from bnlang.model.elements import elements_named
 from bnlang.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -101,11 +101,17 @@ class Network:
         rest = self.title, dict(self.observed), self.source, self.notes, list(self.decisions.values())
         return Network, (*parts, *rest)
 
+    def __deepcopy__(self, memo: object) -> Network:
+        """Itself, so that the clones of a scikit-learn estimator share its plans."""
+        return self
+
     def __repr__(self) -> str:
         return f"<Network {self.title!r}: {len(self.variables)} variables>"
 
     def _repr_svg_(self) -> str:
-        return str(notebook_view("network_svg", self))
+        from bnlang.views.notebook import network_svg
+
+        return network_svg(self)
 
     @cached_property
     def graph(self) -> networkx.DiGraph[str]:
@@ -132,19 +138,20 @@ class Network:
         if name in self.decisions:
             hint = "`infer` gives each action's expected loss; to see what an action would cause, make it a variable"
             raise fault(f"{name} is a decision, not a variable", hint=hint)
-        if elements := self._elements(name):
+        if elements := self.elements(name):
             hint = f"name its elements one by one, such as '{elements[0].name}'"
             raise fault(f"{name} is an array, but one variable is needed here", hint=hint)
         raise fault(f"the model has no variable '{name}'", hint=did_you_mean(name, self.variables))
 
     def variables_named(self, name: str) -> list[Variable]:
-        """One variable, or all the elements of an array."""
+        """One variable, or the elements of an array or of a range of one."""
         if name in self.variables:
             return [self.variables[name]]
-        return self._elements(name) or [self.variable(name)]
+        return self.elements(name) or [self.variable(name)]
 
-    def _elements(self, array: str) -> list[Variable]:
-        return [variable for name, variable in self.variables.items() if name.startswith(f"{array}[")]
+    def elements(self, name: str) -> list[Variable]:
+        """Those of an array, or of a range such as `Rain[2..4]`. Any other name has none."""
+        return [self.variables[element] for element in elements_named(name, self.variables)]
 
     def parent_sizes(self, name: str) -> tuple[int, ...]:
         return tuple(len(self.variables[parent].domain) for parent in self.nodes[name].parents)

@@ -1,20 +1,15 @@
 """Networks and answers in a notebook. The HTML has no style sheet and inherits its text colour, to suit any theme."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bnlang.base.errors import Error
 from bnlang.inference.answer import Answer
 from bnlang.model.network import Network
 from bnlang.views.table import heading
 from bnlang.views.wording import assignments, decimal, is_certain, mean_and_sd, one_line, risk, with_error
-
-if TYPE_CHECKING:
-    import polars
 
 _MOST_BLOCKS = 100
 _MOST_ROWS = 30
@@ -42,31 +37,6 @@ def answer_html(answer: Answer) -> str:
     return f'<div>{facts}<div style="{_BLOCKS}">{shown}</div>{more}</div>'
 
 
-def answer_frame(answer: Answer) -> polars.DataFrame:
-    import polars
-
-    parts = answer.to_dict()
-    if "joint" in parts or "most_likely" in parts:
-        combinations = parts.get("joint") or [parts["most_likely"]]
-        column = f"P({', '.join(combinations[0]['states'])})"
-        return polars.DataFrame([row["states"] | {column: row["p"]} for row in combinations])
-    posteriors, errors = parts["posteriors"], parts.get("errors", {})
-    rows = [
-        {"variable": name, "state": state, "probability": chance, "error": errors.get(name, {}).get(state)}
-        for name, chances in posteriors.items()
-        for state, chance in chances.items()
-    ]
-    reals = [{"variable": name, **moments} for name, moments in _reals(parts).items()]
-    numbers = ["probability", *["error"] * bool(errors), *["mean", "sd"] * bool(reals)]
-    schema = dict.fromkeys(("variable", "state"), polars.String) | dict.fromkeys(numbers, polars.Float64)
-    return polars.DataFrame(rows + reals, schema=schema)
-
-
-def _reals(parts: dict[str, Any]) -> dict[str, dict[str, float]]:
-    discrete = parts.get("posteriors", {})
-    return {name: moments for name, moments in parts.get("moments", {}).items() if name not in discrete}
-
-
 def _blocks(parts: dict[str, Any]) -> Iterator[str]:
     if best := parts.get("most_likely"):
         yield _block("Most likely", _bars({assignments(best["states"], _MOST_ROWS): best["p"]}, certain=False))
@@ -80,8 +50,9 @@ def _blocks(parts: dict[str, Any]) -> Iterator[str]:
         moments = parts.get("moments", {}).get(name)
         bars = _bars(chances, is_certain(chances), parts.get("errors", {}).get(name))
         yield _block(name, bars + (_note(mean_and_sd(moments)) if moments else ""))
-    for name, moments in _reals(parts).items():
-        yield _block(name, _note(mean_and_sd(moments)))
+    for name, moments in parts.get("moments", {}).items():
+        if name not in parts.get("posteriors", {}):
+            yield _block(name, _note(mean_and_sd(moments)))
 
 
 def _block(title: str, body: str) -> str:

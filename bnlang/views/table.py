@@ -65,12 +65,14 @@ def plain_table(answer: Answer) -> str:
     """Every row names its variable, so that the lines can be searched and sorted."""
     rows_of = rows_by_variable(answer)
     name_width = column_width(map(one_line, rows_of))
-    state_width = column_width((state for shown in rows_of.values() for state, _ in shown))
+    states = {state for shown in rows_of.values() for state, _ in shown}
+    state_width = column_width(states)
+    cell_of = {state: padded(state, state_width) for state in states}
     lines = [f"{caption}: {value}" for caption, value in heading(answer)]
     moments = answer.moments
     for name, shown in rows_of.items():
         start = padded(one_line(name), name_width)
-        lines += ["", *(f"{start}  {padded(state, state_width)}  {chance}" for state, chance in shown)]
+        lines += ["", *[f"{start}  {cell_of[state]}  {chance}" for state, chance in shown]]
         if name in moments:
             lines.append(f"{start}  {mean_and_sd(moments[name])}")
     if reals := real_rows(answer):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from operator import countOf
 
 from bnlang.base.errors import listing
 
@@ -15,12 +16,14 @@ _UNSHOWABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udf
 
 def one_line(text: str) -> str:
     """A user's text, with nothing left in it that could break a line or steer what shows it."""
+    if text.isprintable():
+        return text
     return _UNSHOWABLE.sub(lambda match: " " if match[0] in "\t\n" else "\ufffd", text)
 
 
 def is_certain(chances: Mapping[str, float]) -> bool:
     """Whether one state alone is possible. A chance of 1.0 does not tell, as 1 - 1e-18 rounds to it."""
-    return sum(chance > 0 for chance in chances.values()) == 1
+    return len(chances) - countOf(chances.values(), 0) == 1
 
 
 def decimal(chance: float, certain: bool) -> str:

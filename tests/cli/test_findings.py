@@ -5,7 +5,8 @@ import pytest
 
 import bnlang
 from bnlang import Error, Network
-from bnlang.cli.findings import read_findings, regrouped
+from bnlang.cli.findings import read_findings, variable_names
+from bnlang.cli.regrouping import regrouped
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Node
 from bnlang.model.variable import Variable, domain_of
@@ -128,3 +129,52 @@ def test_sets_of_states_and_likelihoods(text, value):
 def test_a_decimal_comma_is_not_taken_for_two_states():
     with pytest.raises(bnlang.Error, match="a decimal or two states"):
         read_findings(["Roll=1,5"], bnlang.load("dice"))
+
+
+GRID = bnlang.parse("var Cell[3, 4], On : bool\nvar X : real\nCell ~ 0.5\nOn ~ 0.5\nX ~ normal(mean: 0, sd: 1)")
+
+
+def test_a_range_stands_for_its_elements():
+    assert read_findings(["On=no,Cell[2..3, 1..2]=yes"], GRID) == [
+        ("On", "false"),
+        *((f"Cell[{cell}]", "true") for cell in ("2,1", "2,2", "3,1", "3,2")),
+    ]
+    assert read_findings(["Cell[1,3..4]!=true"], GRID) == [("Cell[1,3]", ["false"]), ("Cell[1,4]", ["false"])]
+    assert len(read_findings(["Cell=true"], GRID)) == 12
+    assert list(bnlang.infer(GRID, variable_names(["Cell[2, 3..4],On"], GRID))) == ["Cell[2,3]", "Cell[2,4]", "On"]
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("Cell[1,3..5]=true", r"run from Cell\[1,1\] to Cell\[3,4\]"),
+        ("Cell[1..2]=true", "not a range of Cell"),
+        ("Cell[2..1,1]=true", "not a range of Cell"),
+        ("Cell[1..99999999999,1..99999999999]=true", "not a range of Cell"),
+        ("Cell[1,1..2]=true,false", "a state for each element"),
+        ("Cell[1,1..2]=maybe", "'maybe' is not a state"),
+        ("X!=3", "no measurement"),
+    ],
+)
+def test_bad_ranges_and_exclusions(text, words):
+    with pytest.raises(Error, match=words):
+        read_findings([text], GRID)
+
+
+@pytest.mark.parametrize(
+    "typed, words",
+    [
+        ("infer burglary Burglary JohnCalls=true", "findings go after --given"),
+        ("infer burglary Burglary --evidence JohnCalls=true", "findings go after --given"),
+        ("learn rows.csv coin -o out.bn", "name the model first"),
+        ("explain umbrella Rain[1..2]=true", "explain takes one"),
+    ],
+)
+def test_words_in_the_wrong_place(run, tmp_path, typed, words):
+    (tmp_path / "rows.csv").write_text("Heads\nyes\n")
+    ran = run(*typed.split())
+    assert ran.status == 1 and words in ran.err
+
+
+def test_help_for_one_command(run):
+    assert "--most-likely" in run("help", "infer").out

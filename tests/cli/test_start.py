@@ -1,7 +1,11 @@
-"""Ctrl-C at either end of a process."""
+"""Ctrl-C at either end of a process, and other signals."""
 
+import signal
 import subprocess
 import sys
+import time
+
+import pytest
 
 
 def run(code):
@@ -43,3 +47,22 @@ enforce_interrupts()
 callback()
 """)
     assert ended.stderr == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(
+    "launcher, names, status", [([], ["SIGTERM"], 143), ([], ["SIGHUP"], 129), (["nohup"], ["SIGHUP", "SIGTERM"], 143)]
+)
+def test_a_signal_leaves_no_draft(tmp_path, launcher, names, status):
+    command = [*launcher, sys.executable, "-m", "bnlang", "sample", "asia", "-n", "1e9", "-o", tmp_path / "rows.csv"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=heed_hangups) as process:
+        while not any(tmp_path.iterdir()) and process.poll() is None:
+            time.sleep(0.01)
+        for name in names:
+            process.send_signal(getattr(signal, name))
+    assert (process.returncode, list(tmp_path.iterdir())) == (status, [])
+
+
+def heed_hangups():
+    """The tests themselves may be running under nohup."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -7,6 +7,7 @@ example:
 from argparse import ArgumentParser, Namespace
 
 import bnlang
+from bnlang.base.errors import fault
 from bnlang.cli.display import showing_progress
 from bnlang.cli.findings import read_findings, variable_name
 from bnlang.cli.plotting import check_plot, declare_plot, save_plot
@@ -31,7 +32,9 @@ def run(args: Namespace) -> None:
         network = load_model(args.model)
         target, state = variable_name(args.target, network), None
         if target not in network.variables and "=" in target:
-            target, state = read_findings([args.target], network)[0]
+            (target, state), *others = read_findings([args.target], network)
+            if others:
+                raise fault(f"'{args.target}' names several variables, but explain takes one")
         explanation = bnlang.explain(network, target, state, **question(args, network))
     if args.json:
         print_json(explanation.to_dict())

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 import bnlang
 from bnlang.cli.display import showing_progress
-from bnlang.cli.findings import variable_name
+from bnlang.cli.findings import variable_names
 from bnlang.cli.question import declare_model, declare_question, load_model, question
 from bnlang.cli.results import declare_json, on_terminal, print_json
 
@@ -28,7 +28,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     with showing_progress("Computing"):
         network = load_model(args.model)
-        targets = [variable_name(text, network) for text in args.variables]
+        targets = variable_names(args.variables, network)
         answer = bnlang.infer(
             network, targets or None, joint=args.joint, most_likely=args.most_likely, **question(args, network)
         )

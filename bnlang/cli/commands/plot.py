@@ -14,10 +14,9 @@ example:
 from argparse import ArgumentParser, Namespace
 
 import bnlang
-from bnlang.cli.commands.intervals import declare_level
 from bnlang.cli.display import showing_progress
-from bnlang.cli.findings import variable_name
-from bnlang.cli.question import declare_model, load_model, whole_number
+from bnlang.cli.findings import variable_names
+from bnlang.cli.question import declare_level, declare_model, load_model, whole_number
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -32,5 +31,4 @@ def declare(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     with showing_progress("Plotting"):
         network = load_model(args.model)
-        names = [variable_name(text, network) for text in args.variables]
-        bnlang.plot(network, names, args.output, args.data, args.level, args.columns)
+        bnlang.plot(network, variable_names(args.variables, network), args.output, args.data, args.level, args.columns)

@@ -4,11 +4,11 @@ example:
   bnlang serve asia
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 import bnlang
 from bnlang.cli.question import declare_model, whole_number
+from bnlang.cli.results import on_terminal
 from bnlang.views.explorer.serve import USUAL_PORT
 
 
@@ -21,5 +21,4 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    on_terminal = bool(sys.stdout) and sys.stdout.isatty()
-    bnlang.serve(args.model, args.port, browser=on_terminal and not args.no_browser)
+    bnlang.serve(args.model, args.port, browser=on_terminal() and not args.no_browser)
