@@ -23,7 +23,7 @@ def conflict_error(model: Numbered, findings: Findings, memory: int) -> Error:
         try:
             if plans_fit:
                 with suppress(TooLarge):
-                    return Tailored(reduced, [], memory).run.log_total > -math.inf
+                    return Tailored(reduced, [], memory).log_total() > -math.inf
             from bnlang.inference.gibbs.starts import Starts
 
             plans_fit = False

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from bnlang.base.collector import collector_paused
 from bnlang.inference.findings import Findings, FindingsReader
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.reuse import Reuse
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 
 class Engine:
+    @collector_paused()
     def __init__(self, network: Network) -> None:
         self.model = model = network.derived(Numbered)
         model.require_learned()
@@ -29,22 +31,20 @@ class Engine:
     def all_states(self) -> list[str]:
         return [state for variable in self.model.variables for state in variable.states]
 
-    def standing(
-        self, selection: Selection, findings: Findings, memory: int, waits: bool | None = None
-    ) -> Standing | None:
-        """The compiled plan for this query, once the network has been asked enough to repay one.
-
-        A caller that knows how many queries will follow says whether it `waits` for one to be made.
-        """
+    def standing(self, findings: Findings, memory: int, asking: Selection | None = None) -> Standing | None:
+        """The compiled plan, if there is one. A query that says what it is `asking` counts toward making it."""
         if findings.measured is not None:
             return None
         reuse = self._reuse(findings.forced)
-        if reuse.standing is None and waits:
-            reuse.prepare(memory)
-        elif reuse.standing is None and waits is None:
-            reuse.note(findings.relevant(self.model, [tuple(selection.variables)]), memory)
+        if reuse.standing is None and asking is not None:
+            reuse.note(findings, asking.variables, memory)
         standing = reuse.standing
         return standing if standing is not None and standing.bytes <= memory else None
+
+    def prepare(self, findings: Findings, memory: int) -> None:
+        """Compiles a plan now, for a caller that knows that many queries will follow."""
+        if findings.measured is None:
+            self._reuse(findings.forced).prepare(memory)
 
 
 def engine_of(network: Network) -> Engine:

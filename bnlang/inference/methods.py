@@ -37,7 +37,6 @@ def solve(
     model: Numbered, findings: Findings, scopes: Sequence[Scope], method: str, memory: int, settings: Settings
 ) -> Solution:
     method = chosen_method(model, findings, method, memory)
-    settings.checked()
     with explaining_failure(model, findings, method, memory):
         solution = _solve(model, findings, scopes, method, memory, settings)
     if findings.measured and solution.log_evidence is not None:

@@ -19,6 +19,9 @@ from bnlang.inference.questions.most_likely import most_likely_answer
 from bnlang.model.arguments import names_in
 from bnlang.model.network import Network
 
+_TOLERANCE, _TIME, _CHAINS, _ = DEFAULTS
+_bytes_of = lru_cache(maxsize=16)(parse_size)
+
 
 def infer(
     network: Network,
@@ -28,9 +31,9 @@ def infer(
     method: str = "auto",
     memory: str | int = DEFAULT_MEMORY,
     seed: int | None = None,
-    tolerance: float = DEFAULTS.tolerance,
-    time: float = DEFAULTS.time,
-    chains: int = DEFAULTS.chains,
+    tolerance: float = _TOLERANCE,
+    time: float = _TIME,
+    chains: int = _CHAINS,
     joint: bool = False,
     most_likely: bool = False,
 ) -> Answer:
@@ -39,20 +42,23 @@ def infer(
     selection = engine.select(names_in(targets))
     findings = engine.findings.read(given, do)
     limit = _bytes_of(memory)
+    # The check would double the time of a small repeated query, so the defaults skip it.
+    is_usual = seed is None and tolerance is _TOLERANCE and time is _TIME and chains is _CHAINS
+    settings = DEFAULTS if is_usual else Settings(tolerance, time, chains, seed).checked()
     if most_likely:
         if joint:
             raise fault("ask for either the joint posterior or the most likely states, not both")
         return most_likely_answer(engine, selection, findings, method, limit)
     if joint:
-        return joint_answer(selection, findings, method, limit, Settings(tolerance, time, chains, seed))
+        return joint_answer(selection, findings, method, limit, settings)
     if not selection.is_discrete:
         from bnlang.inference.mixed import mixed_answer
 
-        return mixed_answer(selection, findings, method, limit, Settings(tolerance, time, chains, seed))
-    standing = engine.standing(selection, findings, limit) if method == "auto" or method == "exact" else None
+        return mixed_answer(selection, findings, method, limit, settings)
+    standing = engine.standing(findings, limit, selection) if method == "auto" or method == "exact" else None
     if standing is None:
         scopes = [(variable,) for variable in selection.variables]
-        solution = solve(engine.model, findings, scopes, method, limit, Settings(tolerance, time, chains, seed))
+        solution = solve(engine.model, findings, scopes, method, limit, settings)
         return Answer.of(selection, findings, solution, {})
     values = np.empty(selection.entries)
     try:
@@ -60,6 +66,3 @@ def infer(
     except Impossible:
         raise conflict_error(engine.model, findings, limit) from None
     return Answer(selection, findings, "exact", log_evidence, values.tolist())
-
-
-_bytes_of = lru_cache(maxsize=16)(parse_size)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.progress import task
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.planning.ordering import find_order
-from bnlang.inference.planning.plan import Plan
+from bnlang.inference.planning.plan import PRODUCTS_PER_FACTOR, Plan
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.model.factor import Factor
 
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 _EXPECTED_RUNS = 60
 _MOST_COST = 6e7
 _BYTES_PER_PRODUCT = 40
-# Planning one factor afresh takes about as long as this many compiled products.
-PRODUCTS_PER_FACTOR = 30_000
 
 
 class Reuse:
@@ -35,12 +34,15 @@ class Reuse:
         self._links = sum(map(len, model.parents)) + len(model.parents)
         self._lock = threading.Lock()
 
-    def note(self, relevant: list[int], memory: int) -> None:
-        """Count a query that needs these variables. Queries on a corner of a huge network are best left tailored."""
+    def note(self, findings: Findings, asked: list[int], memory: int) -> None:
+        """Counts a query. Those on a corner of a huge network are best left tailored."""
         if 4 * self._links_planned >= self._links > 0:
             self.prepare(memory)
-        self._links_planned += sum(len(self._model.parents[variable]) + 1 for variable in relevant)
+        else:
+            relevant = findings.relevant(self._model, [tuple(asked)])
+            self._links_planned += sum(len(self._model.parents[variable]) + 1 for variable in relevant)
 
+    @collector_paused()
     def prepare(self, memory: int) -> None:
         with self._lock:
             if self.standing is None and memory > self._memory_tried:

@@ -10,25 +10,26 @@ from contextlib import suppress
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.progress import task
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Beliefs, TooLarge
-from bnlang.inference.planning.plan import Scope
+from bnlang.inference.planning.plan import PRODUCTS_PER_FACTOR, Scope
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.inference.tailored import Tailored, tailor
 from bnlang.model.arrays import Floats
 from bnlang.model.distributions.noisy import Noisy
 from bnlang.model.factor import Factor, FactorSpace, Highest
 
-# Past about ten seconds of plans, sampling serves better. Planning a factor takes as long as this many products.
+# Past about ten seconds of plans, sampling serves better.
 _MOST_PRODUCTS = 8e9
-_PRODUCTS_PER_FACTOR = 60_000
 # 1 - P(absent) keeps ten digits down to here.
 _LEAST_COMPLEMENT = 1e-6
 _MOST_PRODUCTS_IN_A_BATCH = 2e7
 
 
+@collector_paused()
 def exact_beliefs(model: Numbered, findings: Findings, scopes: Sequence[Scope], memory: int, patient: bool) -> Beliefs:
     """Raises `TooLarge` if some target does not fit alone, or, unless `patient`, if the groups would take too long."""
     above = {*findings.relevant(model, []), *findings.forced}
@@ -78,7 +79,7 @@ class _Groups:
         if not scopes:
             return []
         reduced = Reduced.of(self._model, self._findings, self._findings.relevant(self._model, scopes))
-        self._spend(len(reduced.factors) * _PRODUCTS_PER_FACTOR)
+        self._spend_on_planning(reduced)
         try:
             plan = Tailored(reduced, scopes, self._memory, is_thorough=len(scopes) == 1)
         except TooLarge as refusal:
@@ -114,9 +115,12 @@ class _Groups:
         extra = [Factor((pick, parent), table) for parent, table in failures.items()]
         extra.append(Factor((pick,), np.array([*(gate.leak[0] for gate in gates), 1.0])))
         reduced = Reduced.of(model, findings, findings.relevant(model, [(*parents,)]), space, extra)
-        self._spend(len(reduced.factors) * _PRODUCTS_PER_FACTOR)
+        self._spend_on_planning(reduced)
         (chances,) = Tailored(reduced, [(pick,)], self._memory, last={pick}).beliefs().tables
         return np.asarray(chances[:-1] / chances[-1])
+
+    def _spend_on_planning(self, reduced: Reduced) -> None:
+        self._spend(2 * len(reduced.factors) * PRODUCTS_PER_FACTOR)  # One pass to plan, and one to start each step.
 
     def _spend(self, products: float) -> None:
         self._budget -= products

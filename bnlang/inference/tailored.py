@@ -16,13 +16,11 @@ from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.outcome import Beliefs, TooLarge
 from bnlang.inference.planning.ordering import find_order
-from bnlang.inference.planning.plan import Plan, Scope
+from bnlang.inference.planning.plan import PRODUCTS_PER_FACTOR, Plan, Scope
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.model.arrays import Floats, Ints, draw_columns
 from bnlang.model.factor import Factor, Link
 
-# Following the zeros through one factor takes about as long as this many products.
-_PRODUCTS_PER_FACTOR = 30_000
 _WORTH_LIMITING_THREADS = 500_000
 
 
@@ -49,7 +47,8 @@ class Tailored:
         self._tracked = tracked
         with task("Planning"):
             leaves = self._leaves()
-            cheap = min(len(leaves) * _PRODUCTS_PER_FACTOR, memory // 32)
+            # Following the zeros is worth its time only where the plan would otherwise cost more than planning does.
+            cheap = min(len(leaves) * PRODUCTS_PER_FACTOR, memory // 32)
             order = find_order([scope for scope, _ in leaves], reduced.sizes, last=last, most_cost=cheap)
             if order.variables is None and is_thorough:
                 if not tracked and reduced.drop_impossible_states():
@@ -78,15 +77,37 @@ class Tailored:
         return Beliefs(self.run.log_total, list(map(self.reduced.restored, self.scopes, tables)))
 
     @collector_paused()
-    def gradients(self) -> list[Floats]:
-        """Of ln P(evidence), for each tracked factor once it is sliced."""
+    def log_gradients(self, first: Floats) -> tuple[float, list[Floats]]:
+        """With these values in the first tracked factor: ln P(evidence), and the logs of its gradient for each other.
+
+        Like those factors in the plan, the gradients have the known variables sliced out.
+        """
+        leaf = Scaled.of(first.reshape([self.reduced.sizes[variable] for variable in self.plan.scopes[0]]))
         with self._threads():
-            return self.run.gradients(range(len(self._tracked)))
+            run = Run(self.plan, [leaf, *self.leaves[1:]])
+            return run.log_total, run.log_gradients(range(1, len(self._tracked)))
+
+    def log_total(self) -> float:
+        """ln P(evidence), with none of the run kept."""
+        with self._threads():
+            return Run(self.plan, self.leaves).log_total
+
+    def most_likely(self, maximised: frozenset[int]) -> tuple[dict[int, int], float]:
+        """The best states of these variables, which must come after all others, and the log of their joint total."""
+        with self._threads():
+            run = Run(self.plan, self.leaves, maximised)
+        best = trace(run, 1, lambda weights: weights.argmax(axis=1), only=maximised)
+        return {v: states.item() for v, states in self._in_full_domains(best).items()}, run.log_total
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[int, Ints]:
         """Independent draws from the posterior. A variable that is known gets its one state, which broadcasts."""
         drawn = trace(self.run, count, lambda weights: draw_columns(weights, rng.random(len(weights))))
-        states = {variable: self.reduced.states_of(variable)[chosen] for variable, chosen in drawn.items()}
+        return self._in_full_domains(drawn)
+
+    def _in_full_domains(self, traced: dict[int, Ints]) -> dict[int, Ints]:
+        states = traced | {
+            variable: kept[traced[variable]] for variable, kept in self.reduced.kept.items() if variable in traced
+        }
         return states | {variable: np.array(state) for variable, state in self.reduced.known.items()}
 
     def _threads(self) -> AbstractContextManager[None]:

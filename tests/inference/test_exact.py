@@ -54,7 +54,7 @@ def test_plans_equal_enumeration(seed, monkeypatch):
     if seed % 2:  # Take the paths that only large tables and costly plans would.
         monkeypatch.setattr(reduction, "_SMALL_LINK", 0)
         monkeypatch.setattr(cases, "_ALWAYS_DENSE", 0)
-        monkeypatch.setattr(tailored, "_PRODUCTS_PER_FACTOR", 0)
+        monkeypatch.setattr(tailored, "PRODUCTS_PER_FACTOR", 0)
     net, rng = random_network(seed), np.random.default_rng(seed)
     for _ in range(6):
         given = possible_findings(net, rng)

@@ -6,13 +6,14 @@ import pickle
 
 import numpy as np
 import pytest
+from mixed_networks import mixed_network
 from pytest import approx
 from random_networks import flat, possible_findings, random_network
 from scipy import integrate, stats
 
 import bnlang
 from bnlang.inference.planning import reduction
-from bnlang.inference.questions import explain
+from bnlang.inference.questions import explain, posteriors
 from bnlang.model.distributions import cases
 from bnlang.model.distributions.table import Table
 
@@ -40,7 +41,9 @@ def case(request, monkeypatch):
     if seed % 2:
         monkeypatch.setattr(reduction, "_SMALL_LINK", 0)
         monkeypatch.setattr(cases, "_ALWAYS_DENSE", 0)
-        monkeypatch.setattr(explain, "_WORTH_COMPILING", 0)
+        monkeypatch.setattr(posteriors, "_WORTH_COMPILING", 0)
+    if seed % 4 > 1:
+        monkeypatch.setattr(explain, "_MOST_ASKED_IN_TURN", 0)
     kinds = {"kinds": ("table", "table", "function")} if seed % 3 == 0 else {}
     net, rng = random_network(seed, **kinds), np.random.default_rng(seed)
     given = dict(list(possible_findings(net, rng).items())[:4])
@@ -191,6 +194,60 @@ def test_sensitivity_of_weights_and_wildcard_rows():
     for number, step in zip(numbers, np.eye(6) * 1e-6, strict=True):
         assert found[number]["derivative"] == approx((chance(numbers + step) - chance(numbers - step)) / 2e-6, abs=1e-7)
     assert (found[0.42]["row"], found[0.42]["kind"], found[0.24]["row"]) == ({"S": ["y", "z"]}, "weight", {"S": "x"})
+
+
+def test_sensitivity_of_the_branches_of_a_formula():
+    model = """
+    var A, B, C, D : bool
+    var N : 0..2
+    A ~ 0.3; N ~ [0.2, 0.3, 0.5]
+    B ~ if A then {0} else {1}
+    C ~ if A and N > 0 then {2} else if B then {3} else {4}
+    D ~ if C or B then 0.95 else 0.15
+    """
+    numbers = np.array([0.71, 0.42, 0.03, 0.24, 0.85])
+
+    def chance(values):
+        return bnlang.infer(bnlang.parse(model.format(*values)), given={"D": True, "N": 1})["A"]["true"]
+
+    report = bnlang.explain(bnlang.parse(model.format(*numbers)), "A", given={"D": True, "N": 1})
+    found = {round(entry["value"], 9): entry for entry in report.sensitivity if entry["state"] == "true"}
+    for number, step in zip(numbers, np.eye(5) * 1e-6, strict=True):
+        assert found[number]["derivative"] == approx((chance(numbers + step) - chance(numbers - step)) / 2e-6, abs=1e-7)
+    assert [(found[n]["kind"], found[n]["row"]) for n in (0.42, 0.85)] == [
+        ("formula", {"A": "false"}),
+        ("formula", {"B": "false"}),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_measurements_are_withdrawn_as_a_query_without_them_says(seed, monkeypatch):
+    monkeypatch.setattr(explain, "_MOST_ASKED_IN_TURN", 0)
+    net = mixed_network(seed)
+    target = next(name for name, variable in net.variables.items() if len(variable.domain) > 1)
+    given = {n: v for n, v in bnlang.sample(net, 1, seed=seed).row(0, named=True).items() if n != target}
+    given = dict(list(given.items())[seed % 3 :])
+    report = bnlang.explain(net, target, given=given)
+    for finding in report.findings:
+        others = {name: value for name, value in given.items() if name != finding["variable"]}
+        assert finding["without"] == approx(bnlang.infer(net, target, others, method="enumerate")[target][report.state])
+    assert len(report.findings) == len(given)
+
+
+def test_each_of_thousands_of_findings_is_withdrawn():
+    net = bnlang.parse("""
+    var Y, X[2001] : bool
+    var Z[3] : real
+    Y ~ 0.5
+    X | Y ~ table { true -> 0.9; false -> 0.1 }
+    Z | Y ~ table { true -> normal(mean: 1, sd: 1); false -> normal(mean: -1, sd: 1) }
+    """)
+    given = {f"X[{at}]": at % 2 == 1 for at in range(1, 2002)} | {"Z[1]": 0.5, "Z[2]": -0.5}
+    without = {finding["variable"]: finding["without"] for finding in bnlang.explain(net, "Y", given=given).findings}
+    odds = {"X[1]": 1, "X[2]": 81, "X[2001]": 1, "Z[1]": 9 / np.e, "Z[2]": 9 * np.e}
+    assert {name: without[name] for name in odds} == approx({name: o / (1 + o) for name, o in odds.items()}, rel=1e-9)
+    outlier = bnlang.explain(net, "Y", given=given | {"Z[3]": -1e7}).findings[0]
+    assert (outlier["variable"], outlier["without"]) == ("Z[3]", approx(0.9))
 
 
 def test_the_loss_that_an_observation_saves():

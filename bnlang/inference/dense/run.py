@@ -7,16 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.base.progress import task
-from bnlang.inference.dense.scaled import Scaled, matrix_product, scattered
+from bnlang.inference.dense.scaled import Scaled, entrywise_product, matrix_product, scattered
 from bnlang.inference.outcome import Impossible
 from bnlang.inference.planning.plan import Plan, Scope, Step
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.factor import Link
 
 Leaf = Scaled | Link
-Groups = tuple[Scope, Scope, Scope]
 
-_LARGEST_LOG = 690
 _ONE = Scaled(np.ones(()), 0, 0)
 
 
@@ -31,43 +29,45 @@ class Cells(NamedTuple):
 def peak_bytes(plan: Plan, leaves: Sequence[Leaf]) -> int:
     """Every operand is kept for the backward pass, and a step works on a few copies of its own."""
     entries = list(plan.entries)
-    for step in plan.steps:
-        link = _link_operand(step, leaves)
-        if link is not None:
-            other = step.columns if link == step.left else step.rows
-            entries[link] = plan.count(plan.scopes[link][:-1]) * (3 + plan.count(other))
+    for step, link in _sparse_operands(plan, leaves).items():
+        _, height, _, width = plan.steps[step].shape
+        entries[link] = plan.count(plan.scopes[link][:-1]) * (3 + (width if link == plan.steps[step].left else height))
     return 8 * (sum(entries) + 3 * max(entries, default=0))
 
 
-def _link_operand(step: Step, leaves: Sequence[Leaf]) -> int | None:
-    """The operand that stays sparse. Where two links meet, the smaller is built in full."""
-    for tensor in (step.left, step.right):
-        if tensor < len(leaves) and isinstance(leaves[tensor], Link):
-            return tensor
-    return None
+def _sparse_operands(plan: Plan, leaves: Sequence[Leaf]) -> dict[int, int]:
+    """By step, the link that stays sparse. Where two links meet, the smaller is built in full."""
+    links = {tensor for tensor, leaf in enumerate(leaves) if isinstance(leaf, Link)}
+    return {
+        index: step.left if step.left in links else step.right
+        for index, step in enumerate(plan.steps if links else ())
+        if step.left in links or step.right in links
+    }
 
 
 class Run:
-    """The forward pass, with its operands kept. Variables in `maximised` take a max in place of a sum."""
+    """The forward pass, with its operands kept. Variables in `maximised` take a max in place of a sum.
+
+    A left operand is kept as [batch, rows, summed], and a right one as [batch, summed, columns].
+    """
 
     def __init__(self, plan: Plan, leaves: Sequence[Leaf], maximised: frozenset[int] = frozenset()) -> None:
         self.plan = plan
         self.operands: dict[int, Scaled] = {}
         self.links: dict[int, Cells] = {}
-        results: dict[int, Leaf] = dict(enumerate(leaves))
+        self._unused: dict[int, Leaf] = dict(enumerate(leaves))
+        sparse = _sparse_operands(plan, leaves)
         with task("Summing out", sum(plan.entries[plan.leaves :])) as progress:
-            done = 0
             for index, step in enumerate(plan.steps):
-                link = _link_operand(step, leaves)
-                maximise = bool(maximised) and not maximised.isdisjoint(step.summed)
-                if link is None:
-                    results[plan.leaves + index] = self._forward(step, results, maximise)
+                maximise = not maximised.isdisjoint(step.summed)
+                if index in sparse:
+                    result = self._forward_link(step, sparse[index], maximise)
                 else:
-                    results[plan.leaves + index] = self._forward_link(step, link, results, maximise)
-                done += plan.entries[plan.leaves + index]
-                progress.update(done)
-        self._roots = {root: self._table(results[root]) for root in plan.roots}
-        self.log_total = math.fsum(float(value.logs().item()) for value in self._roots.values())
+                    result = matrix_product(self._keep_left(step), self._keep_right(step), maximise)
+                self._unused[plan.leaves + index] = result
+                progress.done += plan.entries[plan.leaves + index]
+        self._root_logs = {root: self._take(root).logs().item() for root in plan.roots}
+        self.log_total = math.fsum(self._root_logs.values())
         if self.log_total == -math.inf:
             raise Impossible
 
@@ -78,56 +78,53 @@ class Run:
             asked_of.setdefault(tensor, []).append(position)
         tables: list[Floats] = [_ONE.values] * len(scopes)
         for tensor, gradient, axes in self._descend(asked_of):
+            joint = self._by_variable(entrywise_product(self.operands[tensor], gradient).proportions(), axes)
             for position in asked_of[tensor]:
-                tables[position] = self._belief(self.operands[tensor], gradient, axes, scopes[position])
+                tables[position] = _marginal(joint, axes, scopes[position])
         return tables
 
-    def gradients(self, leaves: Sequence[int]) -> list[Floats]:
-        """The gradient of ln P(evidence) for each of these leaves, in its own shape."""
-        found = {root: -value.logs().reshape(()) for root, value in self._roots.items()}
+    def log_gradients(self, leaves: Sequence[int]) -> list[Floats]:
+        """The logarithm of the gradient of ln P(evidence) for each of these leaves, in its own shape."""
+        found = {root: np.array(-log) for root, log in self._root_logs.items()}
         for leaf, gradient, axes in self._descend(set(leaves)):
-            logs, scope = gradient.unshifted_logs(), self.plan.scopes[leaf]
-            logs = logs - np.logaddexp.reduce((logs + self.operands[leaf].logs()).ravel())
-            found[leaf] = logs.reshape([self.plan.sizes[v] for v in axes]).transpose([axes.index(v) for v in scope])
-        return [np.exp(np.minimum(found[leaf], _LARGEST_LOG)) for leaf in leaves]
+            unshifted = Scaled(gradient.values, 0, gradient.reach)  # A large shift would cancel, and cost digits.
+            logs = unshifted.unshifted_logs() - entrywise_product(self.operands[leaf], unshifted).log_total()
+            found[leaf] = _marginal(self._by_variable(logs, axes), axes, self.plan.scopes[leaf])
+        return [found[leaf] for leaf in leaves]
 
     def _descend(self, asked: Collection[int]) -> Iterator[tuple[int, Scaled, Scope]]:
         """The backward pass. Yields each operand asked for, its gradient in proportion, and the order of its axes."""
         plan, wanted = self.plan, set(asked)
+        above = []
         for tensor, step in enumerate(plan.steps, plan.leaves):
             if step.left in wanted or step.right in wanted:
                 wanted.add(tensor)
+                above.append(tensor)
+        passed_down = set(above)
         gradients: dict[int, tuple[Scaled, Scope]] = dict.fromkeys(plan.roots, (_ONE, ()))
-        for tensor in sorted((tensor for tensor in wanted if tensor >= plan.leaves), reverse=True):
+        for tensor in reversed(above):
             step = plan.steps[tensor - plan.leaves]
-            gradient = self._arranged(*gradients.pop(tensor), (step.batch, step.rows, step.columns))
+            batches, height, _, width = step.shape
+            gradient = self._arranged(*gradients.pop(tensor), plan.scopes[tensor], (batches, height, width))
             for operand in (step.left, step.right):
                 if operand in wanted:
                     own, axes = self._backward(step, operand, gradient)
-                    if operand >= plan.leaves:
+                    if operand in passed_down:
                         gradients[operand] = own, axes
                     if operand in asked:
                         yield operand, own, axes
 
-    def _forward(self, step: Step, results: dict[int, Leaf], maximise: bool) -> Scaled:
-        left = self._keep(step.left, results, (step.batch, step.rows, step.summed))
-        right = self._keep(step.right, results, (step.batch, step.summed, step.columns))
-        return matrix_product(left, right, maximise)
-
-    def _forward_link(self, step: Step, tensor: int, results: dict[int, Leaf], maximise: bool) -> Scaled:
-        link = results.pop(tensor)
+    def _forward_link(self, step: Step, tensor: int, maximise: bool) -> Scaled:
+        link = self._unused.pop(tensor)
         assert isinstance(link, Link)
-        on_left = tensor == step.left
-        kept = step.rows if on_left else step.columns
-        self.links[tensor] = cells = self._cells(link, (step.batch, kept, step.summed))
-        if on_left:
-            other = self._keep(step.right, results, (step.batch, step.summed, step.columns))
-        else:
-            other = _transposed(self._keep(step.left, results, (step.batch, step.rows, step.summed)))
-        result = scattered(
-            other, (cells.batch, cells.summed), (cells.batch, cells.kept), self.plan.count(kept), maximise
+        on_left, (_, height, _, width) = tensor == step.left, step.shape
+        self.links[tensor] = cells = self._cells(
+            link, (step.batch, step.rows if on_left else step.columns, step.summed)
         )
-        return result if on_left else _transposed(result)
+        other = self._keep_right(step) if on_left else self._keep_left(step).transposed()
+        take, put = (cells.batch, cells.summed), (cells.batch, cells.kept)
+        result = scattered(other, take, put, height if on_left else width, maximise)
+        return result if on_left else result.transposed()
 
     def _backward(self, step: Step, operand: int, gradient: Scaled) -> tuple[Scaled, Scope]:
         """The gradient of one operand, arranged as that operand is."""
@@ -135,60 +132,63 @@ class Run:
         other = step.right if is_left else step.left
         if other in self.links:
             batch, kept, summed = self.links[other]
-            source = _transposed(gradient) if is_left else gradient
+            source = gradient.transposed() if is_left else gradient
             result = scattered(source, (batch, kept), (batch, summed), self.plan.count(step.summed))
-            result = _transposed(result) if is_left else result
+            result = result.transposed() if is_left else result
         elif is_left:
-            result = matrix_product(gradient, _transposed(self.operands[other]))
+            result = matrix_product(gradient, self.operands[other].transposed())
         else:
-            result = matrix_product(_transposed(self.operands[other]), gradient)
+            result = matrix_product(self.operands[other].transposed(), gradient)
         return result, step.batch + (step.rows + step.summed if is_left else step.summed + step.columns)
 
-    def _belief(self, value: Scaled, gradient: Scaled, axes: Scope, scope: Scope) -> Floats:
-        rest = tuple(variable for variable in axes if variable not in scope)
-        belief = matrix_product(
-            self._arranged(value, axes, (scope, (), rest)), self._arranged(gradient, axes, (scope, rest, ()))
-        )
-        return belief.proportions().reshape([self.plan.sizes[variable] for variable in scope])
-
     def _smallest_holders(self, scopes: Sequence[Scope]) -> list[int]:
-        plan = self.plan
-        holders: dict[int, list[int]] = {scope[0]: [] for scope in scopes}
-        for tensor in sorted(self.operands, key=plan.entries.__getitem__):
-            for variable in plan.scopes[tensor]:
-                if variable in holders:
-                    holders[variable].append(tensor)
-        return [next(t for t in holders[scope[0]] if set(scope) <= set(plan.scopes[t])) for scope in scopes]
+        held = self.plan.scopes
+        smallest_last = sorted(self.operands, key=self.plan.entries.__getitem__)[::-1]
+        holder = {variable: tensor for tensor in smallest_last for variable in held[tensor]}
+        sharing: dict[int, list[int]] = {scope[0]: [] for scope in scopes if len(scope) > 1}
+        for tensor in reversed(smallest_last) if sharing else ():
+            for variable in sharing.keys() & held[tensor]:
+                sharing[variable].append(tensor)
+        return [
+            next(t for t in sharing[scope[0]] if set(scope).issubset(held[t])) if len(scope) > 1 else holder[scope[0]]
+            for scope in scopes
+        ]
 
-    def _keep(self, tensor: int, results: dict[int, Leaf], groups: Groups) -> Scaled:
-        operand = self._arranged(self._table(results.pop(tensor)), self.plan.scopes[tensor], groups)
-        self.operands[tensor] = operand
+    def _keep_left(self, step: Step) -> Scaled:
+        return self._keep(step.left, step.batch + step.rows + step.summed, step.shape[:3])
+
+    def _keep_right(self, step: Step) -> Scaled:
+        batches, _, sums, width = step.shape
+        return self._keep(step.right, step.batch + step.summed + step.columns, (batches, sums, width))
+
+    def _keep(self, tensor: int, order: Scope, shape: tuple[int, int, int]) -> Scaled:
+        self.operands[tensor] = operand = self._arranged(self._take(tensor), self.plan.scopes[tensor], order, shape)
         return operand
 
-    def _table(self, leaf: Leaf) -> Scaled:
-        if isinstance(leaf, Link):
-            return Scaled(leaf.as_factor(self.plan.sizes[leaf.scope[-1]]).values, 0, 0)
-        return leaf
+    def _take(self, tensor: int) -> Scaled:
+        table = self._unused.pop(tensor)
+        if isinstance(table, Link):
+            return Scaled(table.as_factor(self.plan.sizes[table.scope[-1]]).values, 0, 0)
+        return table
 
-    def _arranged(self, table: Scaled, axes: Scope, groups: Groups) -> Scaled:
-        """The table with three axes, one for each group of variables."""
-        first, second, third = groups
-        values, order, count = table.values, first + second + third, self.plan.count
+    def _arranged(self, table: Scaled, axes: Scope, order: Scope, shape: tuple[int, int, int]) -> Scaled:
+        """The table with its variables in another order, and grouped into three axes."""
+        values = table.values
         if order != axes:
-            sizes = self.plan.sizes
-            values = values.reshape([sizes[v] for v in axes]).transpose([axes.index(v) for v in order])
-        return table.holding(values.reshape(count(first), count(second), -1))
+            values = self._by_variable(values, axes).transpose(*map(axes.index, order))
+        return Scaled(values.reshape(shape), table.shift, table.reach)
 
-    def _cells(self, link: Link, groups: Groups) -> Cells:
+    def _by_variable(self, values: Floats, axes: Scope) -> Floats:
+        return values.reshape(*map(self.plan.sizes.__getitem__, axes))
+
+    def _cells(self, link: Link, groups: tuple[Scope, Scope, Scope]) -> Cells:
         states = dict(zip(link.scope, (*np.indices(link.outcome.shape, sparse=True), link.outcome), strict=True))
-        flat = []
-        for group in groups:
-            index = np.zeros(link.outcome.shape, np.intp)
-            for variable in group:
-                index = index * self.plan.sizes[variable] + states[variable]
-            flat.append(np.ravel(index))
-        return Cells(*flat)
+        return Cells(*(self.plan.cells(group, states, link.outcome.shape).ravel() for group in groups))
 
 
-def _transposed(table: Scaled) -> Scaled:
-    return table.holding(table.values.swapaxes(1, 2))
+def _marginal(joint: Floats, axes: Scope, scope: Scope) -> Floats:
+    if axes == scope:
+        return joint
+    order = [*map(axes.index, scope), *(at for at, variable in enumerate(axes) if variable not in scope)]
+    marginal: Floats = np.add.reduce(joint.transpose(order), tuple(range(len(scope), len(axes))))
+    return marginal

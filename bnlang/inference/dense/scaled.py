@@ -39,6 +39,9 @@ class Scaled:
     def holding(self, rearranged: Floats) -> "Scaled":
         return Scaled(rearranged, self.shift, self.reach)
 
+    def transposed(self) -> "Scaled":
+        return Scaled(self.values.swapaxes(1, 2), self.shift, self.reach)
+
     def unshifted_logs(self) -> Floats:
         return self.values if self.reach == math.inf else logs_of(self.values)
 
@@ -47,7 +50,13 @@ class Scaled:
 
     def proportions(self) -> Floats:
         weights = np.exp(self.values - self.values.max()) if self.reach == math.inf else self.values
-        return np.asarray(weights / weights.sum())
+        proportions: Floats = weights / np.add.reduce(weights, None)
+        return proportions
+
+    def log_total(self) -> float:
+        if self.reach == math.inf:
+            return float(np.logaddexp.reduce(self.values, None)) + self.shift * LN2
+        return math.log(np.add.reduce(self.values, None)) + self.shift * LN2
 
     def centred(self) -> "Scaled":
         if self.reach < math.inf:
@@ -85,7 +94,8 @@ def multiplied(tables: Sequence[Floats]) -> Scaled:
 def matrix_product(left: Scaled, right: Scaled, maximise: bool = False) -> Scaled:
     """[batch, rows, summed] times [batch, summed, columns], with max in place of sum if asked."""
     growth = left.values.shape[2].bit_length()
-    if left.reach + right.reach + growth > SAFE_REACH:
+    # Centring early keeps most results narrow enough to be multiplied by their gradients as they are.
+    if left.reach + right.reach + growth > SAFE_REACH / 2.5:
         left, right = left.centred(), right.centred()
     shift, reach = left.shift + right.shift, left.reach + right.reach + growth
     if reach > SAFE_REACH:
@@ -98,11 +108,22 @@ def matrix_product(left: Scaled, right: Scaled, maximise: bool = False) -> Scale
     return Scaled(np.matmul(left.values, right.values), shift, reach)
 
 
+def entrywise_product(left: Scaled, right: Scaled) -> Scaled:
+    """Of two tables of one shape. The result's entries can be summed without overflow."""
+    growth = left.values.size.bit_length()
+    if left.reach + right.reach + growth > SAFE_REACH:
+        left, right = left.centred(), right.centred()
+    shift, reach = left.shift + right.shift, left.reach + right.reach
+    if reach + growth > SAFE_REACH:
+        return Scaled(left.unshifted_logs() + right.unshifted_logs(), shift, math.inf)
+    return Scaled(left.values * right.values, shift, reach)
+
+
 def _general_product(left: Floats, right: Floats, add: np.ufunc, times: np.ufunc) -> Floats:
     if left.shape[1] > right.shape[2]:  # NumPy is quick only along a long, contiguous last axis.
         return _general_product(right.swapaxes(1, 2), left.swapaxes(1, 2), add, times).swapaxes(1, 2)
     stride = max(1, _PRODUCTS_AT_ONCE // (left.shape[0] * left.shape[1] * right.shape[2]))
-    left, right = np.moveaxis(left, 2, 0)[..., None], np.ascontiguousarray(np.moveaxis(right, 1, 0))[:, :, None]
+    left, right = left.transpose(2, 0, 1)[..., None], np.ascontiguousarray(right.swapaxes(0, 1))[:, :, None]
     result: Floats = add.reduce(times(left[:stride], right[:stride]))
     for start in range(stride, len(left), stride):
         add(result, add.reduce(times(left[start : start + stride], right[start : start + stride])), out=result)

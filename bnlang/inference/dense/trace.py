@@ -6,7 +6,7 @@ import numpy as np
 
 from bnlang.inference.dense.run import Run
 from bnlang.inference.dense.scaled import SAFE_REACH
-from bnlang.inference.planning.plan import Scope, Step
+from bnlang.inference.planning.plan import Step
 from bnlang.model.arrays import Floats, Ints, logs_of
 
 _WEIGHTS_AT_ONCE = 1 << 20
@@ -20,20 +20,12 @@ def trace(
     states: dict[int, Ints] = {}
     for step in reversed(plan.steps):
         if step.summed and (only is None or not only.isdisjoint(step.summed)):
-            batch, rows, columns = (_flat(run, scope, states, count) for scope in (step.batch, step.rows, step.columns))
+            batch, rows, columns = (plan.cells(scope, states, count) for scope in (step.batch, step.rows, step.columns))
             stride = max(1, _WEIGHTS_AT_ONCE // plan.count(step.summed))
             parts = (slice(start, start + stride) for start in range(0, max(count, 1), stride))
             chosen = np.concatenate([choose(_weights(run, step, batch[p], rows[p], columns[p])) for p in parts])
             states.update(zip(step.summed, np.unravel_index(chosen, [plan.sizes[v] for v in step.summed]), strict=True))
     return states
-
-
-def _flat(run: Run, scope: Scope, states: dict[int, Ints], count: int) -> Ints:
-    index = np.zeros(count, np.intp)
-    for variable in scope:
-        index *= run.plan.sizes[variable]
-        index += states[variable]
-    return index
 
 
 def _weights(run: Run, step: Step, batch: Ints, rows: Ints, columns: Ints) -> Floats:

@@ -2,16 +2,25 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.model.arrays import Ints
 
 Scope = tuple[int, ...]
 
+# One pass of Python over a factor, as in planning it, takes about as long as this many products.
+PRODUCTS_PER_FACTOR = 30_000
 _PARTNERS_TRIED = 6
 
 
 class Step(NamedTuple):
-    """result[batch, rows, columns] = sum over `summed` of left[batch, rows, summed] * right[batch, summed, columns]"""
+    """result[batch, rows, columns] = sum over `summed` of left[batch, rows, summed] * right[batch, summed, columns]
+
+    `shape` counts the combinations of each of those four groups of variables.
+    """
 
     left: int
     right: int
@@ -19,6 +28,7 @@ class Step(NamedTuple):
     rows: Scope
     summed: Scope
     columns: Scope
+    shape: tuple[int, int, int, int]
 
 
 class Plan:
@@ -44,12 +54,17 @@ class Plan:
     def count(self, scope: Scope) -> int:
         return math.prod(map(self.sizes.__getitem__, scope))
 
-    def products(self, step: Step) -> int:
-        return self.entries[step.left] * self.count(step.columns)
+    def cells(self, scope: Scope, states: Mapping[int, Ints], shape: int | tuple[int, ...]) -> Ints:
+        """The flat index in a table over `scope`, for arrays of its variables' states that broadcast to `shape`."""
+        index = np.zeros(shape, np.intp)
+        for variable in scope:
+            index *= self.sizes[variable]
+            index += states[variable]
+        return index
 
     def _merge_holders(self, variable: int, holders: dict[int, set[int]]) -> None:
         """Take the smallest tensor, and the partner among the next smallest that makes the smallest product."""
-        pending = sorted((self.entries[tensor], tensor) for tensor in holders[variable])
+        pending = sorted([(self.entries[tensor], tensor) for tensor in holders[variable]])
         while len(pending) > 1:
             _, smallest = heapq.heappop(pending)
             partner = heapq.heappop(pending)
@@ -64,25 +79,34 @@ class Plan:
 
     def _contract(self, left: int, right: int, holders: dict[int, set[int]]) -> None:
         # Axes keep the order of the larger operand, which makes its rearrangement cheap or needless.
-        batch, rows, summed, columns = [], [], [], []
+        batch: Scope = ()
+        rows: Scope = ()
+        summed: Scope = ()
+        columns: Scope = ()
+        batches = sums = 1
         result = len(self.scopes)
         for variable in self.scopes[right]:
-            if left not in holders[variable]:
-                columns.append(variable)
-        for variable in self.scopes[left]:
-            if right not in holders[variable]:
-                rows.append(variable)
-            elif len(holders[variable]) > 2:
-                batch.append(variable)
-            else:
-                summed.append(variable)
-                holders[variable].clear()
-        scope = (*batch, *rows, *columns)
-        for variable in scope:
             held = holders[variable]
-            held.discard(left)
-            held.discard(right)
+            if left not in held:
+                columns += (variable,)
+                held.remove(right)
+                held.add(result)
+        for variable in self.scopes[left]:
+            held = holders[variable]
+            held.remove(left)
+            if right not in held:
+                rows += (variable,)
+            elif len(held) > 1:
+                batch += (variable,)
+                batches *= self.sizes[variable]
+                held.remove(right)
+            else:
+                summed += (variable,)
+                sums *= self.sizes[variable]
+                held.clear()
+                continue
             held.add(result)
-        self.steps.append(Step(left, right, tuple(batch), tuple(rows), tuple(summed), tuple(columns)))
-        self.scopes.append(scope)
-        self.entries.append(self.count(scope))
+        height, width = self.entries[left] // (batches * sums), self.entries[right] // (batches * sums)
+        self.steps.append(Step(left, right, batch, rows, summed, columns, (batches, height, sums, width)))
+        self.scopes.append(batch + rows + columns)
+        self.entries.append(batches * height * width)

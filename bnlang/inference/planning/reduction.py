@@ -1,5 +1,6 @@
 """Makes a query's factors as small as possible before they are planned."""
 
+import itertools
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -103,7 +104,7 @@ class Reduced:
         return bool(allowed)
 
     def free(self, scope: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(variable for variable in scope if variable not in self.known)
+        return tuple(itertools.filterfalse(self.known.__contains__, scope))
 
     def ones(self, scope: tuple[int, ...]) -> Factor:
         return Factor(scope, np.broadcast_to(1.0, [self.sizes[variable] for variable in scope]))
@@ -111,11 +112,13 @@ class Reduced:
     def padding(self, scopes: Iterable[tuple[int, ...]]) -> list[Factor]:
         """Ones for each variable that stands in only one of the scopes, since a plan needs it in two."""
         uses = Counter(variable for scope in scopes for variable in scope)
-        return [self.ones((variable,)) for variable, count in uses.items() if count == 1]
+        lone = [variable for variable, count in uses.items() if count == 1]
+        ones = {size: np.ones(size) for size in {self.sizes[variable] for variable in lone}}
+        return [Factor((variable,), ones[self.sizes[variable]]) for variable in lone]
 
     def restored(self, scope: tuple[int, ...], table: Floats) -> Floats:
         """A table over the free part of a scope, put back among all of the scope's states."""
-        if not any(variable in self.known or variable in self.kept for variable in scope):
+        if self.known.keys().isdisjoint(scope) and self.kept.keys().isdisjoint(scope):
             return table
         states = [self.states_of(variable) for variable in scope]
         whole = np.zeros([self.full_sizes[variable] for variable in scope])

@@ -1,27 +1,25 @@
 """`explain`: what moved an answer, what to observe next, and which numbers it rests on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.errors import fault
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size
 from bnlang.inference.engine import engine_of
-from bnlang.inference.findings import Findings, Given, as_mapping
-from bnlang.inference.gaussian.measured import Measured
+from bnlang.inference.findings import Given, as_mapping
 from bnlang.inference.methods import DEFAULT_MEMORY, explaining_failure
-from bnlang.inference.planning.plan import Scope
 from bnlang.inference.questions.next_observation import NextTests
+from bnlang.inference.questions.posteriors import Posteriors
 from bnlang.inference.questions.sensitivity import sensitivities
-from bnlang.inference.splitting import exact_beliefs
-from bnlang.model.arrays import Floats
+from bnlang.inference.questions.withdrawal import chances_without
 from bnlang.model.network import Network
 
-# Passes times variables, past which a compiled plan repays the wait for it.
-_WORTH_COMPILING = 20_000
+# For more findings than this, two passes of a larger plan are quicker than a query without each.
+_MOST_ASKED_IN_TURN = 16
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,7 @@ class Explanation:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
 
+@collector_paused()
 def explain(
     network: Network,
     target: str,
@@ -57,37 +56,24 @@ def explain(
     if number in findings.states:
         raise fault(f"{target} is already known, so there is nothing to explain", hint="withdraw that finding")
     given, do = as_mapping(given, "given"), as_mapping(do, "do")
-    measured = findings.measured or Measured(network, {})
     withdrawable = [name for name in given if name not in network.observed and name not in do]
-    everything = engine.select(())
-    is_long = (len(withdrawable) + len(variable.domain)) * len(model.sizes) > _WORTH_COMPILING
-
-    def posteriors(known: Findings, scopes: Sequence[Scope]) -> list[Floats]:
-        standing = (
-            engine.standing(everything, known, limit, waits=is_long) if all(len(s) == 1 for s in scopes) else None
-        )
-        if standing is None:
-            log_evidence, tables = exact_beliefs(model, known, scopes, limit, patient=False)
-            known.whole_log_evidence(log_evidence)  # Refuses measurements that are too far out to weigh.
-            return tables
-        ends = np.cumsum([model.sizes[only] for (only,) in scopes], dtype=np.intp)
-        values = np.empty(ends.max(initial=0))
-        standing.marginals(known, np.array([only for (only,) in scopes], np.intp), values)
-        return np.split(values, ends)[:-1]
+    posteriors = Posteriors(engine, limit, passes=len(variable.domain) + min(len(withdrawable), _MOST_ASKED_IN_TURN))
 
     with explaining_failure(model, findings, "auto", limit), task("Explaining", len(withdrawable)) as progress:
-        (chances,) = posteriors(findings, [(number,)])
+        chances = posteriors.of(findings, [(number,)])
         usual = 0 if variable.domain.is_bool else int(chances.argmax())
         chosen = usual if state is None else variable.state_index(state)
-        chance = float(chances[chosen])
-        slopes = sensitivities(model, findings, number, chosen, chances, limit)
-        moved: list[dict[str, Any]] = []
-        for name in withdrawable:
+        chance, event = float(chances[chosen]), np.arange(len(chances)) == chosen
+        slopes = sensitivities(model, findings, number, event, chances, limit)
+        is_many = len(withdrawable) > _MOST_ASKED_IN_TURN
+        without = chances_without(network, findings, withdrawable, number, event, limit) if is_many else {}
+        posteriors.expect(len(withdrawable) - len(without))
+        for name in [name for name in withdrawable if name not in without]:
             others = engine.findings.read({other: value for other, value in given.items() if other != name}, do)
-            without = float(posteriors(others, [(number,)])[0][chosen])
-            value = findings.value(model.number[name], model) if name in model.number else measured.values[name]
-            moved.append({"variable": name, "value": value, "without": without})
-            progress.update(len(moved))
+            without[name] = float(posteriors.of(others, [(number,)])[chosen])
+            progress.update(len(without))
         tests = NextTests(network, findings, posteriors).ranked(number)
-    moved.sort(key=lambda finding: -abs(finding["without"] - chance))
+    values = findings.by_name(model, forced=False)
+    withdrawable.sort(key=lambda name: -abs(without[name] - chance))
+    moved = [{"variable": name, "value": values[name], "without": without[name]} for name in withdrawable]
     return Explanation(target, variable.states[chosen], chance, moved, tests, slopes)

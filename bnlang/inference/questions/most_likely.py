@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.errors import fault
 from bnlang.inference.answer import Answer
 from bnlang.inference.conflict import conflict_error
-from bnlang.inference.dense.run import Run
-from bnlang.inference.dense.trace import trace
 from bnlang.inference.engine import Engine
 from bnlang.inference.enumeration import enumerate_beliefs
 from bnlang.inference.findings import Findings
@@ -28,7 +27,7 @@ def most_likely_answer(engine: Engine, selection: Selection, findings: Findings,
     """An answer with no marginals, and `most_likely`. Where several combinations tie, it holds one of them."""
     model = engine.model
     is_whole = selection.is_everything and method in ("auto", "exact")
-    standing = engine.standing(selection, findings, memory) if is_whole else None
+    standing = engine.standing(findings, memory, selection) if is_whole else None
     if standing is not None and standing.can_maximise:
         try:
             every, log_chance, log_evidence = standing.most_likely(findings)
@@ -59,16 +58,18 @@ def _by_enumeration(model: Numbered, findings: Findings, scope: Scope, memory: i
     return [best.get(variable, 0) for variable in scope], math.log(joint.max()), log_evidence
 
 
+@collector_paused()
 def _by_plan(model: Numbered, findings: Findings, scope: Scope, memory: int) -> Best:
     """Sums must come before maxima, which limits the order, and can make the plan far larger than for marginals."""
-    log_evidence = tailor(model, findings, [], memory).run.log_total
     relevant = findings.relevant(model, [scope])
     reduced = Reduced.of(model, findings, relevant)
-    maximised = set(scope)
+    maximised, helpers = set(scope), range(len(model.sizes), len(reduced.sizes))
     if maximised.union(findings.states).issuperset(relevant):
         maximised |= reduced.determined
-    plan = Tailored(reduced, [], memory, last=maximised)
-    run = Run(plan.plan, plan.leaves, frozenset(maximised))
-    best = trace(run, 1, lambda weights: weights.argmax(axis=1), only=frozenset(maximised))
-    states = [int(reduced.states_of(variable)[best[variable][0] if variable in best else 0]) for variable in scope]
-    return states, run.log_total - log_evidence, log_evidence
+    has_sums = not maximised.union(findings.states).issuperset([*relevant, *helpers])
+    serves_evidence = not has_sums and relevant == findings.relevant(model, [])
+    for_evidence = None if serves_evidence else tailor(model, findings, [], memory).log_total()
+    plan = Tailored(reduced, [], memory, last=maximised if has_sums else ())
+    log_evidence = plan.log_total() if for_evidence is None else for_evidence
+    best, log_best = plan.most_likely(frozenset(maximised))
+    return [best[variable] for variable in scope], log_best - log_evidence, log_evidence

@@ -4,18 +4,17 @@ Each distribution is rebuilt so that every written row is a factor of its own. T
 gradient of ln P(evidence) for each number, zeros included.
 """
 
-import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnlang.base.collector import collector_paused
 from bnlang.inference.findings import Findings
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.planning.reduction import Reduced
 from bnlang.inference.tailored import Tailored
-from bnlang.model.arrays import Floats
+from bnlang.model.arrays import Floats, Mask
 from bnlang.model.distributions.base import Distribution, Part
 from bnlang.model.distributions.cases import Cases
 from bnlang.model.distributions.function import Function
@@ -25,6 +24,9 @@ from bnlang.model.distributions.table import Table
 from bnlang.model.factor import AnyFactor, Factor, FactorSpace, Highest, Link
 
 Row = dict[str, Any]
+
+_LARGEST_LOG = 690
+_EVERY_STATE = slice(None)
 
 
 class _Written(NamedTuple):
@@ -36,9 +38,17 @@ class _Written(NamedTuple):
     factor: Factor
 
 
-@collector_paused()
+class _Rows(NamedTuple):
+    """Those numbers as they are listed. `free` holds the derivatives if each changed with the rest of its row fixed."""
+
+    written: _Written
+    labels: list[Row]
+    values: Floats
+    free: Floats
+
+
 def sensitivities(
-    model: Numbered, findings: Findings, target: int, state: int, chances: Floats, memory: int
+    model: Numbered, findings: Findings, target: int, event: Mask, chances: Floats, memory: int
 ) -> list[dict[str, Any]]:
     """Largest first. The rest of each row is scaled in proportion, or shares the change evenly if it is all zeros."""
     relevant = findings.relevant(model, [(target,)])
@@ -47,24 +57,54 @@ def sensitivities(
         if variable not in findings.forced:
             spelt.add(variable, model.distributions[variable], variable, model.parents[variable], {})
 
-    def gradients(weights: Floats) -> list[Floats]:
-        space = FactorSpace(list(spelt.space.sizes))
-        reduced = Reduced.of(model, findings, (), space, [*spelt.others, Factor((target,), weights)])
-        return Tailored(reduced, [], memory, tracked=[written.factor for written in spelt.written]).gradients()
-
     # d P(A) = P(A) (d ln P(A, evidence) - d ln P(evidence)). The rarer of A and its complement keeps more digits.
-    event = np.arange(len(chances)) == state
-    event, sign = (event, 1) if chances[state] <= 0.5 else (~event, -1)
+    event, sign = (event, 1) if chances[event].sum() <= 0.5 else (~event, -1)
     chance = float(chances[event].sum())
     # An impossible event has no logarithm, so it is given twice the weight of the rest instead.
-    weights, scale = (event * 1.0, sign * chance) if chance > 0 else (event + 1.0, sign)
-    found = []
-    for written, within, whole in zip(spelt.written, gradients(weights), gradients(np.ones(len(chances))), strict=True):
-        free = np.zeros(written.factor.values.shape)
-        at = (findings.states.get(variable, slice(None)) for variable in written.factor.scope)
-        free[(*at, ...)].flat[:] = scale * (within - whole)
-        found += _entries(model, written, _with_rest_scaled(written.factor.values, free))
+    weights, scale = (np.where(event, 1.0, 0.0), sign * chance) if chance > 0 else (np.where(event, 2.0, 1.0), sign)
+    tracked = [Factor((target,), weights), *(written.factor for written in spelt.written)]
+    plan = Tailored(Reduced.of(model, findings, (), spelt.space, spelt.others), [], memory, tracked=tracked)
+    (_, within), (_, whole) = plan.log_gradients(weights), plan.log_gradients(np.ones(len(chances)))
+    by_size: dict[int, list[_Rows]] = defaultdict(list)
+    for written, *logs in zip(spelt.written, within, whole, strict=True):
+        scope, values = written.factor
+        free = np.zeros(values.shape)
+        one, other = np.exp(np.minimum(logs, _LARGEST_LOG))
+        free[*[findings.states.get(variable, _EVERY_STATE) for variable in scope], ...].flat[:] = scale * (one - other)
+        if values.shape[-1] > 1:
+            listed = _distinct_rows if written.kind == "formula" else _every_row
+            by_size[values.shape[-1]].append(listed(model, written, free))
+    found = [entry for tables in by_size.values() for entry in _entries(model, tables)]
     return sorted(found, key=lambda entry: -abs(entry["derivative"]))
+
+
+def _every_row(model: Numbered, written: _Written, free: Floats) -> _Rows:
+    labels = [dict(written.context)]
+    for parent in map(model.variables.__getitem__, written.factor.scope[:-1]):
+        labels = [label | {parent.name: state} for label in labels for state in parent.states]
+    return _Rows(written, labels, written.factor.values.reshape(len(labels), -1), free.reshape(len(labels), -1))
+
+
+def _distinct_rows(model: Numbered, written: _Written, free: Floats) -> _Rows:
+    """All the combinations for which a formula gives one result move together, as the branch of an `if` does."""
+    *inputs, _ = written.factor.scope
+    *sizes, size = free.shape
+    values, result = np.unique(written.factor.values.reshape(-1, size), axis=0, return_inverse=True)
+    sums = np.zeros(values.shape)
+    np.add.at(sums, result.ravel(), free.reshape(-1, size))
+    labels = [dict(written.context) for _ in values]
+    for parent, states in zip(inputs, np.indices(sizes, sparse=True), strict=True):
+        if parent < len(model.names):
+            occurs = np.zeros((len(values), states.size), bool)
+            occurs[result.reshape(sizes), states] = True
+            for row in np.flatnonzero(~occurs.all(axis=1)):
+                labels[row] |= _label(model, parent, np.flatnonzero(occurs[row]).tolist())
+    return _Rows(written, labels, values, sums)
+
+
+def _label(model: Numbered, parent: int, chosen: Iterable[int]) -> Row:
+    states = [model.variables[parent].states[state] for state in sorted(chosen)]
+    return {model.names[parent]: states[0] if len(states) == 1 else states}
 
 
 def _with_rest_scaled(rows: Floats, free: Floats) -> Floats:
@@ -79,24 +119,18 @@ def _with_rest_scaled(rows: Floats, free: Floats) -> Floats:
     return np.asarray(free - np.divide(sum_of_others(rows * free), rest, out=even, where=rest > 0))
 
 
-def _entries(model: Numbered, written: _Written, derivatives: Floats) -> list[dict[str, Any]]:
-    name, states = model.names[written.variable], model.variables[written.variable].states
-    if written.kind != "probability" and len(states) == 2:
-        states = states[:1]  # A noisy-OR's weight is one number.
-    parents = [model.variables[parent] for parent in written.factor.scope[:-1]]
-    rows = (
-        written.context | {parent.name: state for parent, state in zip(parents, combination, strict=True)}
-        for combination in itertools.product(*(parent.states for parent in parents))
-    )
-    size = derivatives.shape[-1]
-    return [
-        {"variable": name, "row": row, "state": state, "derivative": slope, "value": value, "kind": written.kind}
-        for row, values, slopes in zip(
-            rows, written.factor.values.reshape(-1, size).tolist(), derivatives.reshape(-1, size).tolist(), strict=True
-        )
-        for state, value, slope in zip(states, values, slopes, strict=False)
-        if size > 1
-    ]
+def _entries(model: Numbered, tables: Sequence[_Rows]) -> Iterator[dict[str, Any]]:
+    """For tables whose rows have one length."""
+    values = np.concatenate([table.values for table in tables])
+    derivatives = _with_rest_scaled(values, np.concatenate([table.free for table in tables]))
+    rows = zip(values.tolist(), derivatives.tolist(), strict=True)
+    for (variable, kind, _, _), labels, _, _ in tables:
+        name, states = model.names[variable], model.variables[variable].states
+        if kind in ("weight", "leak") and len(states) == 2:
+            states = states[:1]  # A noisy-OR's weight is one number.
+        for row in labels:
+            for state, value, slope in zip(states, *next(rows), strict=False):
+                yield {"variable": name, "row": row, "state": state, "derivative": slope, "value": value, "kind": kind}
 
 
 class _Spelling:
@@ -110,10 +144,9 @@ class _Spelling:
         self._conditions: dict[int, int] = {}
 
     def add(self, variable: int, distribution: Distribution, child: int, parents: Sequence[int], context: Row) -> None:
-        if isinstance(distribution, Table) and not distribution.computed:
-            self.written.append(
-                _Written(variable, "probability", context, Factor((*parents, child), distribution.values))
-            )
+        if isinstance(distribution, Table):
+            kind = "formula" if distribution.computed else "probability"
+            self.written.append(_Written(variable, kind, context, Factor((*parents, child), distribution.values)))
         elif isinstance(distribution, Staged):
             links, inputs = distribution.stage_factors(parents, self.space)
             self.others += links
@@ -163,7 +196,6 @@ class _Spelling:
             if parent >= len(self._model.names):
                 number = self._conditions.setdefault(parent, len(self._conditions) + 1)
                 row[f"condition {number}"] = "true"
-                continue
-            states = [self._model.variables[parent].states[state] for state in sorted(chosen)]
-            row[self._model.names[parent]] = states[0] if len(states) == 1 else states
+            else:
+                row |= _label(self._model, parent, chosen)
         return row
