@@ -8,6 +8,7 @@ import numpy as np
 
 from bnlang.base.errors import Error, Problem, did_you_mean
 from bnlang.inference.findings import Findings
+from bnlang.inference.gibbs.averages import error_of_average
 from bnlang.inference.gibbs.settings import Diagnostics
 from bnlang.inference.methods import Solution
 from bnlang.inference.selection import Selection
@@ -143,13 +144,32 @@ class Answer(Mapping[str, dict[str, float]]):
     def moments(self) -> dict[str, dict[str, float]]:
         """The mean and standard deviation of each real variable, and of each whose states are numbers."""
         moments = dict((self._more or {}).get("moments", {}))
-        for name in self:
-            numbers = self.network.variables[name].domain.numbers
-            if numbers is not None:
-                chances = np.array(list(self[name].values()))
-                mean = float(chances @ numbers)
-                moments[name] = {"mean": mean, "sd": math.hypot(*(np.sqrt(chances) * (numbers - mean)).tolist())}
+        for name, numbers, chances in self._numeric():
+            mean = float(chances @ numbers)
+            moments[name] = {"mean": mean, "sd": math.hypot(*(np.sqrt(chances) * (numbers - mean)).tolist())}
         return moments
+
+    @property
+    def mean_errors(self) -> dict[str, float] | None:
+        """A bound on the standard error of each mean in `moments`, if it was sampled."""
+        if self.errors is None:
+            return None
+        found = dict((self._more or {}).get("mean_errors", {}))
+        for name, numbers, chances in self._numeric():
+            errors = np.array([*self.errors[name].values()])
+            found[name] = error_of_average(numbers[None], chances, errors).at_most.item()
+        return found
+
+    @property
+    def risk_errors(self) -> dict[str, dict[str, float]] | None:
+        """A bound on the standard error of each risk in `decisions`, if it was sampled."""
+        return None if self.errors is None else dict((self._more or {}).get("risk_errors", {}))
+
+    def _numeric(self) -> Iterator[tuple[str, Floats, Floats]]:
+        """The variables whose states are numbers, with those numbers and their chances."""
+        for name in self:
+            if (numbers := self.network.variables[name].domain.numbers) is not None:
+                yield name, numbers, np.array([*self[name].values()])
 
     def to_dict(self) -> dict[str, Any]:
         """What `bnlang infer --json` prints."""
@@ -161,5 +181,7 @@ class Answer(Mapping[str, dict[str, float]]):
             "diagnostics": self.diagnostics and self.diagnostics._asdict(),
             "moments": self.moments or None,
             "decisions": self.decisions or None,
+            "mean_errors": self.mean_errors or None,
+            "risk_errors": self.risk_errors or None,
         }
         return {key: part for key, part in parts.items() if part is not None}

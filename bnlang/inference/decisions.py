@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bnlang.data.rows import States
+from bnlang.inference.gibbs.averages import error_of_average
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.planning.plan import Scope
 from bnlang.model.arrays import Floats, Ints
@@ -40,7 +41,7 @@ def is_settled(losses: Floats, beliefs: Floats, errors: Floats) -> bool:
     best = least(losses @ beliefs[:, None])[0]
     extra = losses - losses[best]
     margins = extra @ beliefs
-    doubts = 2 * np.linalg.norm((extra - margins[:, None]) * errors, axis=1)
+    doubts = 2 * error_of_average(extra, beliefs, errors).usual
     stakes = np.abs(losses) @ beliefs
     return bool((doubts - margins <= _NEAR_TIE * (stakes + stakes[best])).all())
 

@@ -1,16 +1,17 @@
 """What a query adds to its discrete posteriors: the moments of real variables, and the risks of decisions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bnlang.base.errors import Problem, listing
+from bnlang.base.errors import listing
 from bnlang.inference.answer import Answer
 from bnlang.inference.decisions import is_settled, least, parents_of, risks_of
 from bnlang.inference.findings import Findings
 from bnlang.inference.gaussian.measured import Measured
 from bnlang.inference.gaussian.reals import Reals
+from bnlang.inference.gibbs.averages import error_of_average
 from bnlang.inference.gibbs.settings import NotConverged, Settings
 from bnlang.inference.methods import solve
 from bnlang.inference.planning.plan import Scope
@@ -25,12 +26,10 @@ def mixed_answer(selection: Selection, findings: Findings, method: str, memory: 
     mixed, marginals = _Mixed(selection, findings), [(variable,) for variable in selection.variables]
     solution = solve(selection.model, findings, marginals + mixed.scopes, method, memory, settings)
     tables = solution.tables[len(marginals) :]
-    if solution.errors is not None and (names := tuple(mixed.unsettled(tables, solution.errors[len(marginals) :]))):
-        message = f"the samples cannot settle {listing(names)}: a rare outcome could change the answer by much"
-        refusal = NotConverged(Problem(message, hint="lower --tolerance, or allow --memory for an exact plan"))
-        refusal.variables = names
-        raise refusal
-    return Answer.of(selection, findings, solution, mixed.parts(tables))
+    parts = mixed.parts(tables)
+    if solution.errors is not None:
+        parts |= mixed.errors(tables, solution.errors[len(marginals) :])
+    return Answer.of(selection, findings, solution, parts)
 
 
 class _Mixed:
@@ -62,19 +61,29 @@ class _Mixed:
             },
         }
 
-    def unsettled(self, tables: Sequence[Floats], errors: Sequence[Floats]) -> Iterator[str]:
-        """The decisions and real variables for which the sampled tables are too rough."""
+    def errors(self, tables: Sequence[Floats], errors: Sequence[Floats]) -> dict[str, Any]:
+        """`mean_errors` and `risk_errors`, as in an answer's JSON. Raises `NotConverged` where they are too large."""
         sampled = {s: (p.ravel(), error.ravel()) for s, p, error in zip(self.scopes, tables, errors, strict=True)}
+        sampled[()] = np.ones(1), np.zeros(1)
+        risk_errors, mean_errors, unsettled = {}, {}, []
         for decision in self._selection.decisions:
-            if (scope := self._unknown_parents(decision)) and not is_settled(self._losses(decision), *sampled[scope]):
-                yield decision.name
+            losses, table = self._losses(decision), sampled[self._unknown_parents(decision)]
+            own = error_of_average(losses, *table).at_most.tolist()
+            risk_errors[decision.name] = dict(zip(decision.actions.states, own, strict=True))
+            if not is_settled(losses, *table):
+                unsettled.append(decision.name)
         names = self._selection.network.derived(Reals).names
-        for part in (part for part in self._solved if part.scope):
-            chances, error = sampled[part.scope]
-            mixed = part.mixed(chances[:, None])
-            for variable, means, mean, sd in zip(part.piece.wanted, part.components()[0], *mixed, strict=True):
-                if np.linalg.norm((means - mean) * error) > _MOST_ERROR_IN_SDS * sd:
-                    yield names[variable]
+        for part in self._solved:
+            table = sampled[part.scope]
+            own, sds = error_of_average(part.components()[0], *table), part.mixed(table[0][:, None])[1]
+            for variable, at_most, usual, sd in zip(part.piece.wanted, *own, sds.ravel(), strict=True):
+                mean_errors[names[variable]] = float(at_most)
+                if usual > _MOST_ERROR_IN_SDS * sd:
+                    unsettled.append(names[variable])
+        if unsettled:
+            message = f"the samples cannot settle {listing(unsettled)}: a rare outcome could change the answer by much"
+            raise NotConverged.of(unsettled, message, "lower --tolerance, or allow --memory for an exact plan")
+        return {"mean_errors": mean_errors, "risk_errors": risk_errors}
 
     def _losses(self, decision: Decision) -> Floats:
         """[action, combination of the unknown parents]."""

@@ -333,6 +333,26 @@ def test_sampling_advises_on_a_tie():
     assert risks == approx({"go": 10, "stop": 10}, abs=0.2)
 
 
+def test_sampled_means_and_risks_lie_within_their_errors():
+    more = """
+    var Level : real
+    var Count : 0..5
+    Level ~ normal(mean: 3 * Fault + Count, sd: 1)
+    Count ~ binomial(5, if Warning then 0.7 else 0.2)
+    """
+    net = bnlang.parse(RARE.replace("CHANCE", "0.3").replace("COST", "50") + more)
+    exact, scores = bnlang.infer(net, given={"Seen": True}), []
+    assert exact.mean_errors is exact.risk_errors is None
+    for seed in range(30):
+        parts = bnlang.infer(net, given={"Seen": True}, method="gibbs", seed=seed, tolerance=0.01).to_dict()
+        gaps = [parts["moments"][name]["mean"] - exact.moments[name]["mean"] for name in ("Level", "Count")]
+        gaps.append(parts["decisions"]["Act"]["risks"]["go"] - exact.decisions["Act"]["risks"]["go"])
+        errors = [parts["mean_errors"]["Level"], parts["mean_errors"]["Count"], parts["risk_errors"]["Act"]["go"]]
+        scores.append(np.divide(gaps, errors))
+        assert parts["risk_errors"]["Act"]["stop"] == approx(0, abs=1e-12)
+    assert all(0.3 < spread < 1.3 for spread in np.sqrt(np.mean(np.square(scores), axis=0)))
+
+
 def test_else_rows_and_compound_conditions_are_told_apart():
     from bnlang.views.explanation import explanation_text
 

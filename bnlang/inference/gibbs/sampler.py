@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from bnlang.base.cores import cores
-from bnlang.base.errors import Problem, listing
+from bnlang.base.errors import listing
 from bnlang.base.progress import Task, task
 from bnlang.inference.findings import Findings
 from bnlang.inference.gibbs.readout import Readout
@@ -147,9 +147,7 @@ class Sampler:
             names = self._failing or self._readout.names(self._readout.asked)
             message = f"the sampler did not converge in {self._settings.time:g} s for {listing(names)}: {self._reason}"
             hint = "raise --time, --memory or --tolerance, ask about fewer variables, or soften zeros and near-zeros"
-            error = NotConverged(Problem(message, hint=hint))
-            error.variables = tuple(names)
-            raise error
+            raise NotConverged.of(names, message, hint)
 
 
 def _pieces(total: int, most: int) -> Iterator[int]:

@@ -1,10 +1,11 @@
 """The sampler's options, and what it says of a run. Importing this does not import Numba."""
 
 import math
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import NamedTuple
 
-from bnlang.base.errors import Error, fault
+from bnlang.base.errors import Error, Problem, fault
 from bnlang.base.options import require_whole_numbers
 from bnlang.model.arrays import Floats
 
@@ -56,3 +57,9 @@ class NotConverged(Error):
 
     exit_status = 3
     variables: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, variables: Iterable[str], message: str, hint: str) -> "NotConverged":
+        error = cls(Problem(message, hint=hint))
+        error.variables = tuple(variables)
+        return error
