@@ -54,6 +54,9 @@ class Plan:
     def count(self, scope: Scope) -> int:
         return math.prod(map(self.sizes.__getitem__, scope))
 
+    def products(self, step: Step) -> int:
+        return math.prod(step.shape)
+
     def cells(self, scope: Scope, states: Mapping[int, Ints], shape: int | tuple[int, ...]) -> Ints:
         """The flat index in a table over `scope`, for arrays of its variables' states that broadcast to `shape`."""
         index = np.zeros(shape, np.intp)
