@@ -25,5 +25,6 @@ def logs_of(values: Floats) -> Floats:
 
 def draw_columns(weights: Floats, uniforms: Floats) -> Ints:
     """For each number in [0, 1), an index along the last axis, in proportion to the weights. Never one of weight 0."""
-    running = np.cumsum(weights, axis=-1)
-    return np.asarray(np.count_nonzero(running[..., :-1] <= (uniforms * running[..., -1])[..., None], axis=-1))
+    running = weights.cumsum(axis=-1)
+    passed: Ints = np.add.reduce(running[..., :-1] <= (uniforms * running[..., -1])[..., None], axis=-1, dtype=np.intp)
+    return passed

@@ -18,6 +18,9 @@ def draw_reals(
 ) -> dict[str, Floats]:
     """Matheron's rule: a draw that ignores the measurements, moved by how far they shift its conditional mean."""
     network = measured.network
+    model, reals = network.derived(Numbered), network.derived(Reals)
+    if not reals.names:
+        return {}
     known = {name: np.full(count, value) for name, value in measured.values.items()}
     drawn = {name: known[name] for name in measured.forced}
     for node in map(network.nodes.__getitem__, network.order):
@@ -26,7 +29,6 @@ def draw_reals(
             for name, column in zip(node.group, node.distribution.draw(parents, count, rng).T, strict=True):
                 drawn.setdefault(name, np.ascontiguousarray(column))
     if count and len(measured.forced) < len(known):
-        model, reals = network.derived(Numbered), network.derived(Reals)
         seen, forced = ({reals.number[name] for name in names} for names in (known, measured.forced))
         for piece in pieces_for(reals, seen, seen, set(range(len(reals.names))) - seen, forced):
             parents_known = {parent: states[model.names[parent]] for parent in piece.discrete}

@@ -95,7 +95,8 @@ def _frames(
 
     def completed(states: dict[int, Ints], count: int, rng: np.random.Generator) -> polars.DataFrame:
         draw_forward(model, order, states, count, rng)
-        columns = {name: np.broadcast_to(states[number], count) for name, number in model.number.items()}
+        drawn = ((name, states[number]) for name, number in model.number.items())
+        columns = {name: own if own.ndim else np.broadcast_to(own, count) for name, own in drawn}
         return frame_of(network.variables.values(), columns, draw_reals(measured, columns, count, rng))
 
     ahead: deque[Future[polars.DataFrame]] = deque()
