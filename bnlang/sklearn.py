@@ -13,7 +13,7 @@ from bnlang.base.errors import fault, listing
 from bnlang.base.extras import require_extra
 from bnlang.base.files import PathLike
 from bnlang.data.spellings import state_of, text_of
-from bnlang.learning.unknowns import Unknowns
+from bnlang.learning.unknowns import unknowns_of
 from bnlang.model.arrays import Floats
 from bnlang.model.network import Network
 
@@ -59,13 +59,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame, labels = self._frame(X, network), column_or_1d(y, warn=True)
         self.n_features_in_ = frame.shape[1]
         column = _series(labels)
-        if bnlang.check(network).unlearned or Unknowns(network, self.estimate, self.refit, {}).parameters:
-            is_polars = isinstance(frame, pl.DataFrame)
-            frame = (
-                frame.with_columns(column.alias(self.target)) if is_polars else frame.assign(**{self.target: labels})
-            )
+        if bnlang.check(network).unlearned or unknowns_of(network, self.estimate, self.refit, {}).parameters:
             options = self.estimate, self.refit, self.iterations, self.restarts, self.random_state
-            network = bnlang.learn(network, frame, *options)
+            network = bnlang.learn(network, self._labelled(frame, labels, column), *options)
         self.network_ = network
         self.classes_ = np.sort(labels[column.arg_unique().filter(column.unique(maintain_order=True).is_not_null())])
         self._states = [self._state(label) for label in self.classes_]
@@ -91,6 +87,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+    def _labelled(self, frame: Any, labels: Any, column: pl.Series) -> Any:
+        if isinstance(frame, pl.DataFrame):
+            return frame.with_columns(column.alias(self.target))
+        return frame.assign(**{self.target: labels})
 
     def _state(self, label: object) -> str:
         variable = self.network_.variables[self.target]

@@ -71,7 +71,7 @@ class Shelf:
     def add(self, batch: Batch) -> bool:
         """False if the disk has no room to spare. The shelf is then of no use."""
         self._room -= batch.nbytes
-        if self._room >= 0:
+        if self._room >= 0 or not self._in_memory:  # One batch is in memory in any case, while it is counted.
             self._in_memory.append(batch)
             return True
         with suppress(OSError):

@@ -47,7 +47,7 @@ class ESteps:
             return 0
         if self._is_all_gates and unknown:
             return max(_PASS_AMONG_GATES, _FOR_A_LINK * len(self._wiring.parents) * survey.count) / survey.distinct
-        if survey.glimpses or not unknown:  # The sampler cannot draw the parents of real variables.
+        if survey.measured or not unknown:  # The sampler cannot draw the parents of real variables.
             return math.inf
         return max(_PASS, _FOR_A_VARIABLE * unknown * survey.count) / survey.distinct
 

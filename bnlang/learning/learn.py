@@ -4,17 +4,18 @@ import itertools
 import math
 import warnings
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.errors import Notice, fault
 from bnlang.base.options import require_choice, require_whole_numbers
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size, spell_size
-from bnlang.base.source import Source
 from bnlang.data.reading import Data, DataLike, open_data
 from bnlang.data.spellings import states_implied
 from bnlang.inference.methods import DEFAULT_MEMORY
 from bnlang.inference.outcome import TooLarge
-from bnlang.language.reader import read
 from bnlang.learning.counting import by_counting
 from bnlang.learning.em import by_em
 from bnlang.learning.filled_in import with_listed
@@ -24,7 +25,7 @@ from bnlang.learning.report import MOST_UNREACHED_LISTED, Learned, Report
 from bnlang.learning.rewriting import require_rewritable, rewritten
 from bnlang.learning.steps import Count, Steps
 from bnlang.learning.survey import Survey
-from bnlang.learning.unknowns import Unknowns
+from bnlang.learning.unknowns import Fitted, Unknowns, unknowns_of
 from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 
@@ -56,7 +57,7 @@ def learn(
     require_whole_numbers(iterations=(iterations, 1), restarts=(restarts, 1), seed=(seed, 0))
     room = parse_size(memory)
     opened = open_data(data, network.variables.values())
-    unknowns = Unknowns(network, estimate, refit, _open_states(network, opened))
+    unknowns = unknowns_of(network, estimate, refit, _open_states(network, opened))
     if not unknowns.parameters and not unknowns.marks.open_declarations:
         hint = "write ? or a prior for the numbers to learn" + ", or learn them all with --refit" * (not refit)
         raise fault("this model has nothing to learn: all its numbers are fixed", hint=hint)
@@ -70,14 +71,24 @@ def learn(
             count, report = _counted(steps, estimate)
         else:
             count, report = _climbed(steps, estimate, iterations, restarts, seed or 0)
+    return _learned(steps, count, report)
+
+
+@collector_paused()
+def _learned(steps: Steps, count: Count, report: Report) -> Learned:
     fitted = list(zip(steps.parameters, count.fits, strict=True))
     for parameters, fit in fitted:
         for text in parameters.notices(fit):
-            warnings.warn(text, Notice, stacklevel=2)
+            warnings.warn(text, Notice, stacklevel=4)
+    network = steps.unknowns.network.with_nodes(node for each, fit in fitted for node in each.learned_nodes(fit))
+    return Learned(network, report, partial(_text, steps.unknowns, fitted, report, steps.filled_in))
+
+
+@collector_paused()
+def _text(unknowns: Unknowns, fitted: Fitted, report: Report, filled_in: Sequence[str]) -> str:
     with task("Writing the numbers"):
         text = rewritten(unknowns, fitted, _PRECISION[report.method])
-        text = with_listed(text, steps.filled_in) if estimate == "posterior" else text
-        return Learned(read(Source("<learned>", text)), report)
+    return with_listed(text, filled_in) if report.estimate == "posterior" else text
 
 
 def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:
@@ -90,7 +101,10 @@ def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:
     spellings = data.spellings(name for names in elements.values() for name in names)
     states = {}
     for declared, names in elements.items():
-        states[declared] = states_implied(declared, sum((spellings[name] for name in names), Counter[str]()))
+        counts = Counter[str]()
+        for name in names:
+            counts.update(spellings[name])
+        states[declared] = states_implied(declared, counts)
         if not states[declared]:
             data.distinct_states(names)  # Raises the error that says why there are none.
     return states

@@ -1,8 +1,11 @@
 """What learning did, and the network that carries this account."""
 
 import math
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from bnlang.base.source import Source
 from bnlang.model.network import Network
 
 MOST_UNREACHED_LISTED = 1000
@@ -51,13 +54,19 @@ class Report(NamedTuple):
 
 
 class Learned(Network):
-    """A network as learning left it. Its `source` is the model's text with the numbers filled in."""
+    """A network as learning left it. Its `source`, the model's text with the numbers in it, is written on demand."""
 
     report: Report
+    _write: Callable[[], str]
 
-    def __init__(self, network: Network, report: Report) -> None:
-        vars(self).update(vars(network), report=report, _derived={})
+    def __init__(self, network: Network, report: Report, write: Callable[[], str]) -> None:
+        vars(self).update(vars(network), report=report, _write=write, _derived={})
+        del vars(self)["source"]
+
+    @cached_property
+    def source(self) -> Source:  # type: ignore[override]
+        return Source("<learned>", self._write())
 
     def __reduce__(self) -> tuple[Any, ...]:
         _, arguments = super().__reduce__()
-        return Learned, (Network(*arguments), self.report)
+        return Learned, (Network(*arguments), self.report, partial(str, self.source.text))

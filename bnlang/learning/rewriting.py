@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 from bnlang.base.errors import fault
 from bnlang.base.source import Span
@@ -11,17 +10,19 @@ from bnlang.language.marks import Site
 from bnlang.language.syntax import tree
 from bnlang.language.table_text import indented, spell_call
 from bnlang.language.writer import spell_domain
-from bnlang.learning.kinds.base import Edit, Parameters
-from bnlang.learning.unknowns import Unknowns
+from bnlang.learning.kinds.base import Edit
+from bnlang.learning.unknowns import Fitted, Unknowns
 from bnlang.model.network import Network
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(#.*)')
 _INDENTATION = re.compile(r"[ \t]*")
 
 
-def rewritten(unknowns: Unknowns, pairs: Iterable[tuple[Parameters[Any, Any], Any]], precision: float) -> str:
-    """`pairs` holds parameters and their fits."""
-    edits = {id(each.site): list(each.edits(fit, precision)) for each, fit in pairs}
+def rewritten(unknowns: Unknowns, fitted: Fitted, precision: float) -> str:
+    edits: dict[int, list[Edit]] = {}
+    for parameters, fit in fitted:
+        for site, edit in parameters.edits(fit, precision):
+            edits.setdefault(id(site), []).append(edit)
     statements = [_statement(sites, edits) for sites in _learned_statements(unknowns)]
     declarations = [_declaration(each, unknowns.network) for each in unknowns.marks.open_declarations]
     return _edited(Span(unknowns.source, 0, len(unknowns.source.text)), [*statements, *declarations])
@@ -44,15 +45,14 @@ def _learned_statements(unknowns: Unknowns) -> Iterator[list[Site]]:
 def _statement(sites: Sequence[Site], edits: Mapping[int, list[Edit]]) -> Edit:
     """Targets that shared a statement now have numbers of their own, so each gets a statement."""
     statement = sites[0].statement
-    whole, heads = statement.span, [""]
-    rest = whole
-    if len(sites) > 1:
-        rest, heads = whole._replace(start=statement.targets[-1].span.end), [site.target for site in sites]
-    laid_out = [
-        [_laid_out(edit, statement) for edit in _whole_gates(edits.get(id(site), []), statement.value)]
-        for site in sites
-    ]
-    return _replaced(whole, [head + _edited(rest, own) for head, own in zip(heads, laid_out, strict=True)])
+    whole = statement.span
+    after_targets = whole._replace(start=statement.targets[-1].span.end)
+
+    def text_of(site: Site) -> str:
+        own = [_laid_out(edit, statement) for edit in _whole_gates(edits.get(id(site), []), statement.value)]
+        return site.target + _edited(after_targets, own) if len(sites) > 1 else _edited(whole, own)
+
+    return _replaced(whole, list(map(text_of, sites)))
 
 
 def _whole_gates(edits: list[Edit], value: tree.Expression) -> list[Edit]:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bnlang.learning.survey import Survey
-from bnlang.model.arrays import Floats, Mask
+from bnlang.model.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
 _SAMPLE = 2000
 _CANDIDATES = 4
+_UNMEASURED = -1
 
 
 class Start:
@@ -23,17 +24,20 @@ class Start:
     def __init__(self, survey: Survey, generator: Generator | None = None, is_first: bool = True) -> None:
         self.generator, self.is_first = generator, is_first
         self._survey = survey
-        self._column = {name: column for column, name in enumerate(survey.glimpses)}
         self._sample: Floats | None = None
         self._centres: list[Floats] = []
 
     def scales(self, names: Sequence[str]) -> tuple[Floats, Floats]:
         """A rough mean and variance for each real variable; 0 and 1 where the data cannot tell."""
-        means, variances = np.array([self._survey.scales.get(name, (0.0, 1.0)) for name in names]).reshape(-1, 2).T
-        return means, variances
+        scales, columns = self._survey.scales, self._columns(names)
+        return scales.means[columns], scales.variances[columns]
 
     def is_constant(self, names: Sequence[str]) -> Mask:
-        return np.array([name in self._column and name not in self._survey.varied for name in names])
+        return self._survey.scales.is_constant[self._columns(names)]
+
+    def _columns(self, names: Sequence[str]) -> Ints:
+        column = self._survey.scales.column
+        return np.array([column.get(name, _UNMEASURED) for name in names], np.intp)
 
     def line(self, members: Sequence[str], regressors: Sequence[str], number: int) -> tuple[Floats, Floats]:
         """Intercepts and slopes for the class with this number. Classes pass through rows that lie far apart."""
@@ -53,10 +57,11 @@ class Start:
         while len(self._centres) <= number:
             self._centres.append(_next_centre(self._sample, self._centres, generator))
         centre = self._centres[number]
-        return np.array([centre[self._column[name]] if name in self._column else generator.normal() for name in names])
+        return np.array([generator.normal() if at == _UNMEASURED else centre[at] for at in self._columns(names)])
 
     def _sampled(self, generator: Generator) -> Floats:
-        names, parts = list(self._column), [np.zeros((1, len(self._column)))]
+        names = self._survey.measured
+        parts = [np.zeros((1, len(names)))]
         means, variances = self.scales(names)
         for rows, _ in self._survey.batches() if names else ():
             chosen = generator.random(rows.count) * self._survey.count < _SAMPLE

@@ -59,14 +59,15 @@ class Steps:
         self.unknowns, self.survey, self.memory = unknowns, survey, memory
         self.relevant = unknowns.ancestry(survey.observed)
         """The variables that the rows say something about. Counting any other would only echo its prior."""
+        self.never_blank = survey.observed - survey.with_blanks
         self.parameters = [
-            each
+            part
             for each in unknowns.parameters
-            if any(node.name in self.relevant for node in each.site.nodes) or each.can_do_without_data()
+            for part in each.parted(self.never_blank)
+            if any(node.name in self.relevant for node in part.site.nodes) or part.can_do_without_data()
         ]
         self._nodes = [[n for n in each.site.nodes if n.name in self.relevant] for each in self.parameters]
         self._counted = [node for nodes in self._nodes for node in nodes]
-        self.never_blank = survey.observed - survey.with_blanks
         self._flags = Flags(unknowns.network, self.relevant - unknowns.ancestry(self.never_blank), self._counted)
 
     @property

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import compress
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -17,52 +18,71 @@ from bnlang.learning.batches import Batch
 from bnlang.learning.partitions import Cluster, partitions_of
 from bnlang.model.arrays import Floats, Mask
 
-_GLIMPSE = 256
+_FIRST_ROWS, _FEW_STATES = 256, 16
+# A glimpse of a batch has this many rows, or fewer where the columns are many.
+_GLIMPSE_ROWS, _LEAST_GLIMPSE_ROWS = 256, 32
 _MOST_GLIMPSES = 16
-_LARGEST = 1e140
-_FEW_STATES = 16
+_FLOATS_IN_CACHE = 1 << 16
+_LARGEST, _LEAST_VARIANCE = 1e140, 1e-280
 
 
 class _Findings(NamedTuple):
-    """What one batch shows. `reals` has a glimpse of each real column's values, and their least and greatest."""
+    """What one batch shows. The arrays have a line for each real column, with NaN for a blank."""
 
     rows: int
     with_blanks: set[str]
     seen: dict[str, Mask]
-    reals: dict[str, tuple[Floats, Floats]]
+    ends: Floats
+    glimpse: Floats
+
+
+class Scales(NamedTuple):
+    """A rough mean and variance for each real column that has values. A constant one gets a variance of 1.
+
+    Each array has one more entry, at -1, for a variable with no values.
+    """
+
+    column: dict[str, int]
+    means: Floats
+    variances: Floats
+    is_constant: Mask
 
 
 class Survey:
     """The `partitions` are kept between passes: on the `client`'s workers, or here in at most `room` bytes of memory.
 
-    `glimpses` has some values of each real column, and `varied` names those that are not constant. `seen` tells which
-    states each discrete column has. `distinct` counts the rows that are left once equal ones are merged.
+    `seen` tells which states each discrete column has, and `measured` names the real columns that have values.
+    `distinct` counts the rows that are left once equal ones are merged.
     """
 
     def __init__(self, data: Data, room: int, client: Cluster = None) -> None:
         self.count = self.distinct = 0
         self.with_blanks: set[str] = set()
-        self.varied: set[str] = set()
-        self.glimpses: dict[str, list[Floats]] = {}
         self.seen: dict[str, Mask] = {}
         self.partitions, self._room = partitions_of(data, client, room), room
         sizes = {name: len(variable.domain) for name, variable in data.variables.items() if not variable.domain.is_real}
+        reals = [name for name in data.present if name not in sizes]
+        self._ends = np.full((len(reals), 2), np.nan)
+        self._glimpses: list[Floats] = []
         with task("Reading rows") as reading:
-            for findings in self.partitions.map(partial(_findings, sizes)):
+            for findings in self.partitions.map(partial(_findings, sizes, reals)):
                 self._add(findings)
                 reading.update(self.count, f"{self.count:,} rows")
-        self.observed = {name for name, seen in self.seen.items() if seen.any()} | self.glimpses.keys()
+        self._is_measured = ~np.isnan(self._ends[:, 0])
+        self.measured = list(compress(reals, self._is_measured))
+        self.observed = {name for name, seen in self.seen.items() if seen.any()}.union(self.measured)
 
     @cached_property
-    def scales(self) -> dict[str, tuple[float, float]]:
-        """A rough mean and variance for each real column. A constant one gets a variance of 1."""
-        glimpsed = {name: np.concatenate(glimpses) for name, glimpses in self.glimpses.items()}
-        if huge := [name for name, values in glimpsed.items() if np.abs(values).max() > _LARGEST]:
+    def scales(self) -> Scales:
+        values = np.hstack([*self._glimpses, self._ends])[self._is_measured]
+        least, greatest = values[:, -2:].T
+        if huge := list(compress(self.measured, np.maximum(-least, greatest) > _LARGEST)):
             raise fault(f"the values of {listing(huge)} are too large to compute with", hint="change their units")
-        return {
-            name: (float(values.mean()), max(float(values.var()), 1e-280)) if name in self.varied else (values[0], 1.0)
-            for name, values in glimpsed.items()
-        }
+        is_constant = least == greatest
+        means = np.where(is_constant, least, np.nanmean(values, axis=1))
+        variances = np.where(is_constant, 1, np.maximum(np.nanvar(values, axis=1), _LEAST_VARIANCE))
+        column = {name: at for at, name in enumerate(self.measured)}
+        return Scales(column, np.append(means, 0), np.append(variances, 1), np.append(is_constant, False))
 
     def batches(self) -> Iterable[Batch]:
         """For work that is done in this process."""
@@ -85,38 +105,40 @@ class Survey:
         self.with_blanks |= findings.with_blanks
         for name, seen in findings.seen.items():
             self.seen[name] = self.seen[name] | seen if name in self.seen else seen
-        for name, (glimpse, ends) in findings.reals.items():
-            glimpses = self.glimpses.setdefault(name, [])
-            if len(glimpses) < _MOST_GLIMPSES:
-                glimpses.append(glimpse)
-            if name not in self.varied and (ends != glimpses[0][0]).any():
-                self.varied.add(name)
-                glimpses.append(ends)
+        self._ends = _ends(np.hstack([self._ends, findings.ends]))
+        if len(self._glimpses) < _MOST_GLIMPSES:
+            self._glimpses.append(findings.glimpse)
 
 
-def _findings(sizes: Mapping[str, int], batch: Batch) -> _Findings:
-    found = _Findings(batch.rows.count, set(), {}, {})
-    for name, states in batch.rows.states.items():
-        found.seen[name] = _seen(states, sizes[name])
-        if states.min() == MISSING:
-            found.with_blanks.add(name)
-    for name, values in batch.rows.measurements.items():
-        if np.isnan(values.min()):
-            found.with_blanks.add(name)
-            values = values[~np.isnan(values)]
-        if values.size:
-            found.reals[name] = values[:: values.size // _GLIMPSE + 1].copy(), np.array([values.min(), values.max()])
-    return found
+def _findings(sizes: Mapping[str, int], reals: Sequence[str], batch: Batch) -> _Findings:
+    rows = batch.rows
+    seen = {name: _seen(states, sizes[name]) for name, states in rows.states.items()}
+    with_blanks = {name for name, own in seen.items() if own[MISSING]}
+    stride = rows.count // min(_GLIMPSE_ROWS, max(_FLOATS_IN_CACHE // (len(reals) or 1), _LEAST_GLIMPSE_ROWS)) + 1
+    ends, glimpse = np.empty((len(reals), 2)), np.empty((len(reals), len(range(0, rows.count, stride))))
+    width = _FLOATS_IN_CACHE // rows.count + 1
+    for start in range(0, len(reals), width):
+        some = slice(start, start + width)
+        values = np.array([rows.measurements[name] for name in reals[some]])
+        with_blanks.update(compress(reals[some], np.isnan(values.min(axis=1))))
+        ends[some], glimpse[some] = _ends(values), values[:, ::stride]
+    return _Findings(rows.count, with_blanks, {name: own[:MISSING] for name, own in seen.items()}, ends, glimpse)
+
+
+def _ends(values: Floats) -> Floats:
+    """The least and greatest of each line, blanks aside."""
+    return np.column_stack([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
 
 
 def _seen(states: States, size: int) -> Mask:
-    """The first rows usually show nearly every state, and the few others are quick to look for."""
-    seen = np.zeros(size + 1, bool)  # A blank marks the spare place at the end.
-    seen[states[:_GLIMPSE]] = True
-    unseen = np.flatnonzero(~seen[:size]).tolist()
-    if len(unseen) > _FEW_STATES:
-        seen[states] = True
-    else:
-        for state in unseen:
-            seen[state] = state in states
-    return seen[:size]
+    """For each state and, last, for a blank. The first rows usually show nearly all, and the rest are quick to find."""
+    seen = np.zeros(size + 1, bool)
+    seen[states[:_FIRST_ROWS]] = True
+    if len(states) > _FIRST_ROWS:
+        unseen = np.flatnonzero(~seen[:size]).tolist()
+        if len(unseen) > _FEW_STATES:
+            seen[states] = True
+        else:
+            for state in (*unseen, MISSING):
+                seen[state] = (states == state).any()
+    return seen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from bnlang.base.collector import collector_paused
@@ -14,10 +14,14 @@ from bnlang.language.writer import write
 from bnlang.learning.kinds.base import Parameters
 from bnlang.learning.kinds.dirichlet import DirichletRows
 from bnlang.learning.kinds.normals import Normals
+from bnlang.learning.kinds.stacks import stacks_of
 from bnlang.model.network import Network
 
 Fits = Sequence[Any]
 """A fit for each of the parameters, in their order."""
+
+Fitted = Sequence[tuple[Parameters[Any, Any], Any]]
+"""Parameters, each with its fit."""
 
 
 class Unknowns:
@@ -30,16 +34,17 @@ class Unknowns:
         self.source = network.source or Source("<model>", "".join(write(network, wildcards=False)))
         self.marks = Marks(refit)
         self.network = read(self.source, open_states, self.marks)
-        found = (self._parameters(site, estimate) for site in self.marks.sites.values())
+        found = (self._parameters(sites, estimate) for sites in stacks_of(self.marks.sites.values()))
         self.parameters = [parameters for parameters in found if not parameters.is_empty]
-        bare = Network(self.network.variables.values(), self.network.nodes.values())
-        self._bare = bare if self.network.observed or self.network.decisions else self.network
+        self._bare = self.network
+        if self.network.observed or self.network.decisions:
+            self._bare = Network(self.network.variables.values(), self.network.nodes.values())
 
-    def _parameters(self, site: Site, estimate: str) -> Parameters[Any, Any]:
-        domain = self.network.variables[site.nodes[0].name].domain
-        return (
-            Normals(site, estimate, self.marks) if domain.is_real else DirichletRows(site, estimate, self.marks, domain)
-        )
+    def _parameters(self, sites: Sequence[Site], estimate: str) -> Parameters[Any, Any]:
+        domain = self.network.variables[sites[0].nodes[0].name].domain
+        if domain.is_real:
+            return Normals(sites, estimate, self.marks)
+        return DirichletRows(sites[0], estimate, self.marks, domain)
 
     @collector_paused()
     def network_with(self, learned: Sequence[Parameters[Any, Any]], fits: Fits) -> Network:
@@ -57,3 +62,16 @@ class Unknowns:
                 found.update(node.group)
                 pending += node.parents
         return found
+
+
+def unknowns_of(network: Network, estimate: str, refit: bool, open_states: OpenStates) -> Unknowns:
+    """A network keeps its latest reading, since folds and searches learn the same model again and again."""
+    latest, key = network.derived(_no_reading), (estimate, refit, *open_states.items())
+    if (found := latest.get(key)) is None:
+        latest.clear()
+        found = latest[key] = Unknowns(network, estimate, refit, open_states)
+    return found
+
+
+def _no_reading(network: Network) -> dict[Hashable, Unknowns]:
+    return {}

@@ -143,3 +143,34 @@ def test_a_normal_that_no_data_reaches_is_never_made_up():
         learn("var X, U : real\nX, U ~ ?", rows())
     refitted = learn("var X, U : real\nX, U ~ normal(3, 4)", rows(), refit=True)
     assert refitted.source.text.endswith("U ~ normal(3, 4)") and refitted.report.fixed == ("U",)
+
+
+@pytest.mark.parametrize("estimate", ["posterior", "mean"])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "~ ?",
+        "| K ~ normal(mean: ?, sd: ?)",
+        "| K, X ~ normal(mean: ?, cov: ?, shared: true)",
+        "| K ~ normal(mean: 2 * X, sd: ?)",
+        "| K ~ normal(mean: ?, cov: 4)",
+        "| K ~ table { a -> normal(0, 1); b -> normal(1, 2, smoothing: 3) worth 3; c -> ? }",
+        "~ normal(mean: 1 + 2 * X, sd: 1, parents: normal(0, 1)) worth 5",
+    ],
+)
+def test_variables_of_one_statement_learn_as_they_would_alone(rest, estimate):
+    """Among them are a constant one and one with blanks, and no row has the class c."""
+    head, names = "var K : {a, b, c}; var X, W, Flat, Y, Z : real\nK, X ~ ?\n", ["W", "Flat", "Y", "Z"]
+    data = rows().filter(pl.col("K") != "c").with_columns(Flat=0.1, Y=pl.when(pl.col("X") > 0).then("Y"))
+    with warnings.catch_warnings(action="ignore", category=bnlang.Notice):
+        together = learn(f"{head}{', '.join(names)} {rest}", data, estimate=estimate)
+        alone = learn(head + "\n".join(f"{name} {rest}" for name in names), data, estimate=estimate)
+    assert together.source.text.split() == alone.source.text.split()
+    assert together.report.bic == approx(alone.report.bic)
+    assert sorted(together.report.unreached) == sorted(alone.report.unreached)
+
+
+def test_variables_of_one_statement_in_a_loop_are_tied_by_pass_only():
+    model = "var A[2], B[2] : real\nfor t in 1..2 { A[t], B[t] ~ ? }"
+    learned = learn(model, {"A[1]": [1.0, 2.0], "A[2]": [3.0, 6.0], "B[1]": [0.0, 0.0], "B[2]": [4.0, 4.0]})
+    assert (numbers(learned, "A[2]"), numbers(learned, "B[1]")) == (approx([3, 3.5]), approx([2, 4]))

@@ -68,5 +68,6 @@ def test_a_survey_adds_up_what_its_chunks_show():
     second = pl.DataFrame({"Few": [0, None], "Many": [3, None], "X": 2.0, "Y": [None, 5.0]})
     survey = Survey(reading.open_data([first, second], net.variables.values()), 10**6)
     seen = {name: np.flatnonzero(mask).tolist() for name, mask in survey.seen.items()}
-    assert (survey.count, survey.with_blanks, survey.varied) == (1002, {"Few", "Many", "Y"}, {"X"})
+    assert (survey.count, survey.with_blanks, survey.measured) == (1002, {"Few", "Many", "Y"}, ["X", "Y"])
+    assert survey.scales.is_constant[:2].tolist() == [False, True]
     assert seen == {"Few": [0, 2], "Many": [3, 7, 40]}

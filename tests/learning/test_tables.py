@@ -197,3 +197,12 @@ def test_the_command_writes_the_model_and_reports(tmp_path, capsys):
     assert main(["learn", "coin", str(tmp_path / "flips.csv"), "-o", str(tmp_path / "out.bn"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["log_marginal_likelihood"] == approx(math.log(1 / 12))
     assert (tmp_path / "out.bn").read_text().endswith("Heads ~ 0.6 worth 5\n")
+
+
+def test_a_model_learned_again_follows_the_new_options_and_states():
+    model = bnlang.parse("var A : ?\nvar B : bool\nA ~ ?\nB ~ 0.5")
+    first, second = {"A": ["x", "y", "y"], "B": [True] * 3}, {"A": ["p", "q", "r"], "B": [True] * 3}
+    assert table_of(learn(model, first), "A") == approx([2 / 5, 3 / 5])
+    assert table_of(learn(model, first, estimate="ml"), "A") == approx([1 / 3, 2 / 3])
+    assert table_of(learn(model, first, estimate="ml", refit=True), "B") == approx([1, 0])
+    assert learn(model, second, estimate="ml", refit=True).variables["A"].states == ("p", "q", "r")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from bnlang.base.errors import Error, fault
 from bnlang.base.source import Span
 from bnlang.language.marks import Site
 from bnlang.language.spelling import spell_state
+from bnlang.learning.kinds.stacks import stacked
 from bnlang.model.network import Node
 from bnlang.model.variable import Variable
 
@@ -30,16 +31,22 @@ class Edit(NamedTuple):
 
 
 class Parameters(ABC, Generic[Counted, Fit]):
-    """The numbers that data can update at one site, and their prior. A `Fit` gives them values.
+    """The numbers that data can update at some alike `sites`, often one, and their prior. A `Fit` gives them values.
 
-    `estimate_name` is one of `ESTIMATES`. `is_countable` says whether complete data settles them in one step.
+    They are counted as the one `site`. `estimate_name` is one of `ESTIMATES`. `is_countable` says whether complete
+    data settles them in one step.
     """
 
     is_countable = True
 
-    def __init__(self, site: Site, estimate_name: str) -> None:
-        self.site = site
+    def __init__(self, sites: Sequence[Site], estimate_name: str) -> None:
+        self.sites, self.site = sites, stacked(sites)
         self.estimate_name = estimate_name
+        self.keeps_worth = estimate_name == "posterior"
+
+    def parted(self, never_blank: Set[str]) -> Sequence[Parameters[Counted, Fit]]:
+        """In parts whose sites all have the same cases, given the variables that every row has."""
+        return [self]
 
     @property
     @abstractmethod
@@ -65,7 +72,12 @@ class Parameters(ABC, Generic[Counted, Fit]):
         """A start moved towards what a few rows say, but not so far that any row is impossible."""
 
     @abstractmethod
-    def nodes(self, fit: Fit) -> Iterator[Node]: ...
+    def nodes(self, fit: Fit) -> Iterator[Node]:
+        """Those of `site` with these values, for counting."""
+
+    @abstractmethod
+    def learned_nodes(self, fit: Fit) -> Iterator[Node]:
+        """Those of `sites`, as the text of `edits` would give them, `worth` and all."""
 
     @abstractmethod
     def count(self, found: Iterable[tuple[Node, Any]], fit: Fit) -> Counted:
@@ -107,15 +119,16 @@ class Parameters(ABC, Generic[Counted, Fit]):
         yield from ()
 
     @abstractmethod
-    def edits(self, fit: Fit, precision: float) -> Iterator[Edit]:
-        """The text of the values, with relative errors below `precision`."""
-
-    def described(self, when: str) -> str:
-        return f"{self.site.target} when {when}" if when else self.site.target
+    def edits(self, fit: Fit, precision: float) -> Iterator[tuple[Site, Edit]]:
+        """The text of each site's values, with relative errors below `precision`."""
 
     def differs_by_pass(self, span: Span) -> Error:
         message = "the passes of a loop learn one set of numbers, but this is not the same in every pass"
         return fault(message, span, "write the statements out, and each will learn its own")
+
+
+def described(site: Site, when: str) -> str:
+    return f"{site.target} when {when}" if when else site.target
 
 
 def condition(parents: Sequence[Variable], combination: int) -> str:

@@ -25,7 +25,8 @@ Placement = tuple[Ints, Ints]
 
 class Binding(ABC):
     @abstractmethod
-    def filled(self, values: Floats) -> Distribution: ...
+    def filled(self, values: Floats, worths: Floats | None = None) -> Distribution:
+        """Without `worths`, which has one for each row, all its numbers are fixed."""
 
     @abstractmethod
     def add_counts(self, counts: Floats | Drawn, values: Floats, into: Floats) -> None:
@@ -63,10 +64,10 @@ class _InTable(Binding):
     positions: Ints
     rows: Ints
 
-    def filled(self, values: Floats) -> Distribution:
-        filled = self.table.values.copy()
-        filled.reshape(-1, self.table.size)[self.positions] = values[self.rows]
-        return Table(filled)
+    def filled(self, values: Floats, worths: Floats | None = None) -> Distribution:
+        rows = self.table.values.reshape(-1, self.table.size).copy()
+        rows[self.positions] = values[self.rows]
+        return Table(rows.reshape(self.table.values.shape), _worth(self.table, self.positions, self.rows, worths))
 
     def add_counts(self, counts: Floats | Drawn, values: Floats, into: Floats) -> None:
         assert not isinstance(counts, Drawn)
@@ -81,16 +82,25 @@ class _InGate(Binding):
     positions: Ints
     rows: Ints
 
-    def filled(self, values: Floats) -> NoisyOr:
+    def filled(self, values: Floats, worths: Floats | None = None) -> NoisyOr:
         weights = self.gate.weights.copy()
         weights[self.positions] = values[self.rows, 0]
-        return NoisyOr(self.gate.parent_sizes, self.gate.causes, weights)
+        worth = _worth(self.gate, self.positions, self.rows, worths)
+        return NoisyOr(self.gate.parent_sizes, self.gate.causes, weights, worth)
 
     def add_counts(self, counts: Floats | Drawn, values: Floats, into: Floats) -> None:
         gate = self.filled(values)
         shares, trials = _from_levels(gate, counts) if isinstance(counts, Drawn) else _from_table(gate, counts)
         fired = np.minimum(gate.weights * shares, trials)
         into[self.rows] += np.column_stack([fired, trials - fired])[self.positions]
+
+
+def _worth(holder: Table | NoisyOr, positions: Ints, rows: Ints, worths: Floats | None) -> Floats | None:
+    if worths is None or holder.worth is None:
+        return None
+    worth = holder.worth.copy()
+    worth.flat[positions] = worths[rows]
+    return worth
 
 
 def _shares(times_on: Floats, chance: Floats) -> Floats:
@@ -119,8 +129,8 @@ class _InStaged(Binding):
     staged: Staged
     result: Binding
 
-    def filled(self, values: Floats) -> Distribution:
-        return replace(self.staged, result=Part(self.staged.result.inputs, self.result.filled(values)))
+    def filled(self, values: Floats, worths: Floats | None = None) -> Distribution:
+        return replace(self.staged, result=Part(self.staged.result.inputs, self.result.filled(values, worths)))
 
     def add_counts(self, counts: Floats | Drawn, values: Floats, into: Floats) -> None:
         self.result.add_counts(counts, values, into)
@@ -131,10 +141,10 @@ class _InCases(Binding):
     cases: Cases
     rows: dict[int, Binding]
 
-    def filled(self, values: Floats) -> Distribution:
+    def filled(self, values: Floats, worths: Floats | None = None) -> Distribution:
         parts = list(self.cases.rows)
         for row, binding in self.rows.items():
-            parts[row] = Part(parts[row].inputs, binding.filled(values))
+            parts[row] = Part(parts[row].inputs, binding.filled(values, worths))
         return self.cases.with_rows(tuple(parts))
 
     def add_counts(self, counts: Floats | Drawn, values: Floats, into: Floats) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bnlang.inference.rows.noisy import Drawn
 from bnlang.language.marks import Mark, Marks, Site
-from bnlang.learning.kinds.base import Edit, Parameters, condition
+from bnlang.learning.kinds.base import Edit, Parameters, condition, described
 from bnlang.learning.kinds.bindings import Binding, Placement, bound
 from bnlang.learning.kinds.dirichlet_text import spell_mark
 from bnlang.model.arrays import Floats, Mask
@@ -49,7 +49,7 @@ class DirichletRows(Parameters[Floats, RowFit]):
     """`prior` has the counts behind each row: 1 for each state of a `?`."""
 
     def __init__(self, site: Site, estimate_name: str, marks: Marks, domain: Domain) -> None:
-        super().__init__(site, estimate_name)
+        super().__init__([site], estimate_name)
         self.domain, self._marks = domain, marks
         self._pieces: dict[int, _Piece] = {}
         self._length = 0
@@ -116,7 +116,13 @@ class DirichletRows(Parameters[Floats, RowFit]):
         return _fit(counted + fit.values * np.maximum(self.worth, 1))
 
     def nodes(self, fit: RowFit) -> Iterator[Node]:
-        filled = {key: binding.filled(fit.values) for key, binding in self._bindings.items() if binding}
+        return self._nodes(fit.values, None)
+
+    def learned_nodes(self, fit: RowFit) -> Iterator[Node]:
+        return self._nodes(fit.values, fit.counts.sum(axis=1) if self.keeps_worth else None)
+
+    def _nodes(self, values: Floats, worths: Floats | None) -> Iterator[Node]:
+        filled = {key: binding.filled(values, worths) for key, binding in self._bindings.items() if binding}
         learned = (node for node in self.site.nodes if node.distribution in filled)
         return (Node(node.name, node.parents, filled[node.distribution], node.span, node.group) for node in learned)
 
@@ -158,7 +164,7 @@ class DirichletRows(Parameters[Floats, RowFit]):
 
     def unreached(self, counted: Floats) -> Iterator[str]:
         is_empty = counted.sum(axis=1) < _UNREACHED
-        return (self.described(when) for _, when in self.conditions(is_empty)) if is_empty.any() else iter(())
+        return (described(self.site, when) for _, when in self.conditions(is_empty)) if is_empty.any() else iter(())
 
     def conditions(self, wanted: Mask) -> Iterator[tuple[int, str]]:
         """The wanted rows, with words for when each applies."""
@@ -168,10 +174,10 @@ class DirichletRows(Parameters[Floats, RowFit]):
                 own = condition(mark.over, at) if mark.over else mark.when
                 yield rows.start + at, " and ".join(filter(None, [own, *cause]))
 
-    def edits(self, fit: RowFit, precision: float) -> Iterator[Edit]:
-        keeps_worth = self.estimate_name == "posterior"
+    def edits(self, fit: RowFit, precision: float) -> Iterator[tuple[Site, Edit]]:
         for mark, rows, _, _ in self._pieces.values():
-            yield Edit(mark.span, spell_mark(mark, fit.counts[rows], self.domain, keeps_worth, precision))
+            text = spell_mark(mark, fit.counts[rows], self.domain, self.keeps_worth, precision)
+            yield self.site, Edit(mark.span, text)
 
 
 def _fit(counts: Floats) -> RowFit:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bnlang.base.errors import fault, listing
 from bnlang.inference.gaussian.moments import Moments
-from bnlang.language.marks import Marks, Site
+from bnlang.language.marks import Marks, NormalMark, Site
 from bnlang.language.table_text import Rows, all_labels, spell_table
-from bnlang.learning.kinds.base import Edit, Parameters
+from bnlang.learning.kinds.base import Edit, Parameters, described
 from bnlang.learning.kinds.covariances import Pool, log_density, smoothing_for
 from bnlang.learning.kinds.normal_rows import Line, NormalFit, NormalRow, Smoothing, rows_of
-from bnlang.learning.kinds.normal_text import spell_row
+from bnlang.learning.kinds.normal_text import Spelling
 from bnlang.learning.kinds.regression import Sample, overall_sample, shaped
+from bnlang.learning.kinds.stacks import normal_of, unstacked
 from bnlang.model.arrays import Ints
 from bnlang.model.distributions.normal import Normal
 from bnlang.model.network import Node
@@ -28,32 +29,51 @@ if TYPE_CHECKING:
 _UNREACHED = 1e-12
 
 
+class _Place(NamedTuple):
+    """Where a row stands in a distribution: its combinations, and its regressors among the real parents."""
+
+    number: int
+    combinations: Ints
+    columns: list[int]
+
+
 class Normals(Parameters[list[Sample], NormalFit]):
-    def __init__(self, site: Site, estimate_name: str, marks: Marks) -> None:
-        super().__init__(site, estimate_name)
-        self._names = site.nodes[0].group
+    def __init__(self, sites: Sequence[Site], estimate_name: str, marks: Marks) -> None:
+        super().__init__(sites, estimate_name)
+        self._marks, self._names = marks, self.site.nodes[0].group
         self._rows: list[NormalRow] = []
         self._numbers: dict[tuple[int, int], int] = {}
-        self._places: dict[Normal, list[tuple[int, Ints, list[int]]]] = {}
-        """For each distribution: a row's number, its combinations, and its regressors among the real parents."""
-        for node in site.nodes:
-            if isinstance(node.distribution, Normal) and node.distribution not in self._places:
-                self._places[node.distribution] = list(self._placed(node.distribution, node.parents, marks))
+        self._places: dict[Normal, list[_Place]] = {}
+        for node, as_read in zip(self.site.nodes, sites[0].nodes, strict=True):
+            if normal_of(node) not in self._places:
+                self._places[normal_of(node)] = list(self._placed(node, marks.normal.get(normal_of(as_read), ())))
         self._uses_prior = estimate_name != "ml"
         spreads = [number for number, row in enumerate(self._rows) if row.learns_spread]
         pools = [[number] for number in spreads if not self._rows[number].bell.is_shared]
         pools.append([number for number in spreads if self._rows[number].bell.is_shared])
         self._pools = [Pool(numbers, self._rows, self._uses_prior) for numbers in pools if numbers]
+        self._smoothed = {number for pool in self._pools if pool.is_smoothed for number in pool.numbers}
 
-    def _placed(self, normal: Normal, parents: Sequence[str], marks: Marks) -> Iterator[tuple[int, Ints, list[int]]]:
-        for mark in marks.normal.get(normal, ()):
-            for at, (row, combinations) in enumerate(rows_of(mark, normal, parents)):
+    def _placed(self, node: Node, marks: Iterable[NormalMark]) -> Iterator[_Place]:
+        """A row that an earlier pass had keeps its number."""
+        for mark in marks:
+            for at, (row, combinations) in enumerate(rows_of(mark, normal_of(node), node.parents)):
                 number = self._numbers.setdefault((mark.bell.span.start, at), len(self._rows))
                 if number == len(self._rows):
                     self._rows.append(row)
                 elif not row.is_like(self._rows[number]):
                     raise self.differs_by_pass(mark.bell.span)
-                yield number, combinations, mark.columns
+                yield _Place(number, combinations, mark.columns)
+
+    def parted(self, never_blank: Set[str]) -> Sequence[Normals]:
+        if len(self.sites) == 1 or all(never_blank >= set(node.group) for node in self.site.nodes):
+            return [self]
+        whole: list[Site] = []
+        apart: list[Site] = []
+        for site in self.sites:
+            (whole if all(node.name in never_blank for node in site.nodes) else apart).append(site)
+        parts = [whole, *([site] for site in apart)]
+        return [Normals(sites, self.estimate_name, self._marks) for sites in parts if sites]
 
     @property
     def is_empty(self) -> bool:
@@ -95,9 +115,15 @@ class Normals(Parameters[list[Sample], NormalFit]):
         )
 
     def nodes(self, fit: NormalFit) -> Iterator[Node]:
-        filled: dict[object, Normal] = {normal: self._filled(normal, fit) for normal in self._places}
+        filled = {normal: self._filled(normal, fit) for normal in self._places}
         for node in self.site.nodes:
-            yield from (replace(node, name=name, distribution=filled[node.distribution]) for name in node.group)
+            yield from _members(node, filled[normal_of(node)])
+
+    def learned_nodes(self, fit: NormalFit) -> Iterator[Node]:
+        parts = {normal: list(unstacked(self._filled(normal, fit), len(self.sites))) for normal in self._places}
+        for at, site in enumerate(self.sites):
+            for node, stack in zip(site.nodes, self.site.nodes, strict=True):
+                yield from _members(node, parts[normal_of(stack)][at])
 
     def _filled(self, normal: Normal, fit: NormalFit) -> Normal:
         intercepts, slopes, covariances = normal.intercepts.copy(), normal.slopes.copy(), normal.covariances.copy()
@@ -107,14 +133,15 @@ class Normals(Parameters[list[Sample], NormalFit]):
                 for column, values in zip(columns, fit.lines[number].slopes.T, strict=True):
                     slopes[combinations, :, column] = values
             covariances[combinations] = shaped(fit.covariances[number], normal.is_diagonal)
-        return Normal(normal.parent_sizes, intercepts, slopes, covariances)
+        if not normal.is_diagonal:
+            covariances = (covariances + covariances.swapaxes(1, 2)) / 2
+        return Normal(normal.parent_sizes, intercepts, slopes, covariances, normal.has_prior and self.keeps_worth)
 
     def count(self, found: Iterable[tuple[Node, Moments]], fit: NormalFit) -> list[Sample]:
         nothing = [Sample.none(row.prior.x.size, len(self._names), row.bell.is_diagonal) for row in self._rows]
         counted = list(nothing)
         for node, moments in found:
-            normal = node.distribution
-            assert isinstance(normal, Normal)
+            normal = normal_of(node)
             for number, combinations, columns in self._places[normal]:
                 row = self._rows[number]
                 for at in combinations.tolist():
@@ -167,7 +194,8 @@ class Normals(Parameters[list[Sample], NormalFit]):
         return found
 
     def unreached(self, counted: list[Sample]) -> Iterator[str]:
-        return (self.described(row.when) for row, data in zip(self._rows, counted, strict=True) if not data.weight)
+        empty = [row for row, data in zip(self._rows, counted, strict=True) if not data.weight]
+        return (described(site, row.when) for site in self.sites for row in empty)
 
     def can_do_without_data(self) -> bool:
         if not all(normal.is_learned for normal in self._places):
@@ -179,14 +207,22 @@ class Normals(Parameters[list[Sample], NormalFit]):
         if flat := [self._names[member] for member in np.flatnonzero(fit.smoothing.is_flat).tolist()]:
             yield f"the data shows no spread in {listing(flat)}, so the sd is a stand-in"
 
-    def edits(self, fit: NormalFit, precision: float) -> Iterator[Edit]:
-        smoothed = {number for pool in self._pools if pool.is_smoothed for number in pool.numbers}
-        # One diagonal covariance is its own pooled variances, so smoothing leaves it as it is.
-        if len(self._pools) == 1 and self._pools[0].is_diagonal and not fit.smoothing.is_flat.any():
-            smoothed.clear()
-        keeps_worth = self.estimate_name == "posterior"
+    def edits(self, fit: NormalFit, precision: float) -> Iterator[tuple[Site, Edit]]:
+        spelling = Spelling(fit, len(self.sites), precision, self.keeps_worth)
         for span, alike in itertools.groupby(enumerate(self._rows), lambda numbered: numbered[1].bell.span):
             numbered = list(alike)
-            texts = [spell_row(row, fit, at, precision, keeps_worth, at in smoothed) for at, row in numbered]
+            texts = [spelling.of_row(row, number, self._shows_smoothing(number, fit)) for number, row in numbered]
             domains = [parent.domain for parent in numbered[0][1].mark.over]
-            yield Edit(span, spell_table(all_labels(domains), Rows(texts)) if domains else texts[0])
+            labels = all_labels(domains)
+            for site, *own in zip(self.sites, *texts, strict=True):
+                yield site, Edit(span, spell_table(labels, Rows(own)) if domains else own[0])
+
+    def _shows_smoothing(self, number: int, fit: NormalFit) -> list[bool]:
+        """For each site. One diagonal covariance is its own pooled variances, so smoothing leaves it as it is."""
+        is_alone = len(self._pools) == 1 and self._pools[0].is_diagonal
+        has_flat = np.any(fit.smoothing.is_flat.reshape(len(self.sites), -1), axis=1)
+        return [number in self._smoothed and bool(is_flat or not is_alone) for is_flat in has_flat]
+
+
+def _members(node: Node, normal: Normal) -> list[Node]:
+    return [Node(name, node.parents, normal, node.span, node.group) for name in node.group]

@@ -27,12 +27,11 @@ class Sample:
 
     @staticmethod
     def none(parents: int, members: int, is_diagonal: bool) -> "Sample":
-        shapes = (parents,), (members,), (parents, parents), (parents, members), (members,) * (2 - is_diagonal)
-        return Sample(0.0, *map(np.zeros, shapes))
+        return Sample.of(Moments.none(1, parents, members, is_diagonal), 0)
 
     @staticmethod
     def of(moments: Moments, combination: int) -> "Sample":
-        weight, *arrays = (part[combination] for part in vars(moments).values())
+        weight, *arrays = [part[combination] for part in vars(moments).values()]
         return Sample(float(weight), *arrays)
 
     def __add__(self, other: "Sample") -> "Sample":
