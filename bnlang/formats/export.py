@@ -9,6 +9,7 @@ import numpy as np
 
 from bnlang.base.errors import Error, Notice, Problem, fault, listing, raise_all
 from bnlang.language.digits import spell_rows
+from bnlang.language.filled_in import filled_in
 from bnlang.model.arrays import Floats
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.cases import Cases
@@ -42,7 +43,9 @@ class Export:
             for name, node in network.nodes.items()
             if not node.distribution.is_learned
         )
-        priors = [name for name, node in network.nodes.items() if _loses_prior(node.distribution, holds_table_worth)]
+        # No other format could say that a worth counts cases that EM filled in.
+        self.with_worth = network.nodes.keys() - filled_in(network) if holds_table_worth else set()
+        priors = [n for n, node in network.nodes.items() if _loses_prior(node.distribution, n in self.with_worth)]
         if priors:
             self.notice(f"keeps the means of these priors, but not their worth: {listing(priors)}")
 

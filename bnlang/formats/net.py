@@ -128,7 +128,8 @@ def write(network: Network) -> Iterator[str]:
             sizes, parents, rows = network.parent_sizes(name), node.parents, [f"({row})" for row in export.rows(name)]
         given = f" | {' '.join(parents)}" if parents else ""
         yield f"\npotential ({name}{given})\n{{\n    data = {_nested(rows, sizes)};\n"
-        if isinstance(node.distribution, Table) and (worth := node.distribution.worth) is not None:
+        worth = node.distribution.worth if isinstance(node.distribution, Table) else None
+        if worth is not None and name in export.with_worth:
             counts = [
                 spell_number(count if math.isfinite(count) else 0) for count in np.broadcast_to(worth, sizes).flat
             ]

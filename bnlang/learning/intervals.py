@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.base.errors import Notice, fault, listing
-from bnlang.learning.filled_in import is_filled_in, listed_in
+from bnlang.language.filled_in import filled_in
 from bnlang.learning.kinds.dirichlet import DirichletRows
 from bnlang.learning.unknowns import Unknowns
 from bnlang.model.arguments import names_in, require_network
@@ -33,27 +33,20 @@ def intervals(network: Network, variables: str | Iterable[str] | None = None, le
         raise fault(f"a level is between 0 and 1, such as 0.95, but this is {level!r}")
     asked = names_in(variables)
     wanted = {name: {variable.name for variable in network.variables_named(name)} for name in asked}
-    found: list[Interval] = []
-    covered: set[str] = set()
-    guessed: list[str] = []
-    listed = listed_in(network.source.text if network.source else "")
-    for rows in Unknowns(network).parameters:
-        names = {node.name for node in rows.site.nodes}
-        if (
-            isinstance(rows, DirichletRows)
-            and rows.worth.any()
-            and (not asked or any(names & w for w in wanted.values()))
-        ):
-            if any(is_filled_in(name, listed) for name in names):
-                guessed.append(rows.site.target)
-            else:
-                found += _intervals(rows, level)
-            covered |= names
-    if guessed:
-        message = f"there is no honest interval for {listing(guessed)}: EM filled in some of the cases behind the worth"
+    every_wanted = {name for names in wanted.values() for name in names}
+    posteriors = [
+        rows
+        for rows in Unknowns(network).parameters
+        if isinstance(rows, DirichletRows) and rows.worth.any() and (not asked or rows.names & every_wanted)
+    ]
+    guessed = filled_in(network)
+    found = [interval for rows in posteriors if not rows.names & guessed for interval in _intervals(rows, level)]
+    if withheld := listing([rows.site.target for rows in posteriors if rows.names & guessed]):
+        message = f"there is no honest interval for {withheld}: EM filled in some of the cases behind the worth"
         if asked or not found:
             raise fault(message, hint="for intervals, learn from rows that give each variable and its parents")
         warnings.warn(message, Notice, stacklevel=2)
+    covered = {name for rows in posteriors for name in rows.names}
     if lacking := [name for name in asked if not wanted[name] & covered] or ["this model"] * (not found):
         hint = "intervals need numbers with a `worth`: learn them with the default estimate"
         raise fault(f"there is no Beta or Dirichlet posterior for {listing(lacking)}", hint=hint)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from bnlang.base.collector import collector_paused
-from bnlang.base.errors import Notice, fault
+from bnlang.base.errors import Notice, fault, listing
 from bnlang.base.options import require_choice, require_whole_numbers
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size, spell_size
@@ -16,9 +16,9 @@ from bnlang.data.reading import Data, DataLike, open_data
 from bnlang.data.spellings import states_implied
 from bnlang.inference.methods import DEFAULT_MEMORY
 from bnlang.inference.outcome import TooLarge
+from bnlang.language.filled_in import filled_in, with_filled_in
 from bnlang.learning.counting import by_counting
 from bnlang.learning.em import by_em
-from bnlang.learning.filled_in import with_listed
 from bnlang.learning.kinds.base import ESTIMATES
 from bnlang.learning.partitions import Cluster, connected
 from bnlang.learning.report import MOST_UNREACHED_LISTED, Learned, Report
@@ -76,19 +76,31 @@ def learn(
 
 @collector_paused()
 def _learned(steps: Steps, count: Count, report: Report) -> Learned:
-    fitted = list(zip(steps.parameters, count.fits, strict=True))
-    for parameters, fit in fitted:
-        for text in parameters.notices(fit):
-            warnings.warn(text, Notice, stacklevel=4)
-    network = steps.unknowns.network.with_nodes(node for each, fit in fitted for node in each.learned_nodes(fit))
-    return Learned(network, report, partial(_text, steps.unknowns, fitted, report, steps.filled_in))
+    unknowns, fitted = steps.unknowns, list(zip(steps.parameters, count.fits, strict=True))
+    notices = [text for parameters, fit in fitted for text in parameters.notices(fit)]
+    if (earlier := _filled_in_earlier(unknowns)) and report.estimate != "ml":
+        notices.append(
+            f"the worth of {listing(earlier)} counts cases that EM filled in, so the new rows have less say than "
+            "they should: if you still have the earlier rows, learn the first model from all of them together"
+        )
+    for text in notices:
+        warnings.warn(text, Notice, stacklevel=4)
+    guessed = [*earlier, *steps.filled_in] if report.estimate == "posterior" else []
+    network = unknowns.network.with_nodes(node for each, fit in fitted for node in each.learned_nodes(fit))
+    return Learned(network, report, partial(_text, unknowns, fitted, _PRECISION[report.method], guessed))
+
+
+def _filled_in_earlier(unknowns: Unknowns) -> list[str]:
+    """A variable that has since gone back to `?` starts afresh."""
+    listed = filled_in(unknowns.network)
+    priors = (each for each in unknowns.parameters if any(each.worths)) if listed else ()
+    return [name for each in priors for name in sorted(each.names & listed)]
 
 
 @collector_paused()
-def _text(unknowns: Unknowns, fitted: Fitted, report: Report, filled_in: Sequence[str]) -> str:
+def _text(unknowns: Unknowns, fitted: Fitted, precision: float, guessed: Sequence[str]) -> str:
     with task("Writing the numbers"):
-        text = rewritten(unknowns, fitted, _PRECISION[report.method])
-    return with_listed(text, filled_in) if report.estimate == "posterior" else text
+        return with_filled_in(rewritten(unknowns, fitted, precision), guessed)
 
 
 def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:
@@ -141,7 +153,7 @@ def _climbed(
 
 def _report(steps: Steps, count: Count, method: str, estimate: str) -> Report:
     names = steps.unknowns.network.variables
-    learned = {name for each in steps.parameters for node in each.site.nodes for name in node.group}
+    learned = {name for each in steps.parameters for name in each.names}
     unreached = (row for each, n in zip(steps.parameters, count.statistics, strict=True) for row in each.unreached(n))
     listed = tuple(itertools.islice(unreached, MOST_UNREACHED_LISTED))
     return Report(

@@ -49,6 +49,11 @@ class Parameters(ABC, Generic[Counted, Fit]):
         return [self]
 
     @property
+    def names(self) -> set[str]:
+        """Those of all the variables that hold these numbers."""
+        return {name for node in self.site.nodes for name in node.group}
+
+    @property
     @abstractmethod
     def is_empty(self) -> bool:
         """Whether all the site's numbers are fixed."""
