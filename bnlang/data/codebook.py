@@ -1,7 +1,7 @@
 """Cells to small integers, at a few nanoseconds each. Python sees each distinct value once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -10,10 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from bnlang.data.rows import States
-from bnlang.data.table import Column
+from bnlang.data.table import Cells
 
 _Hashes = NDArray[np.uint64]
-_CELLS_AT_ONCE = 2**16
 _MOST_SLOT_BITS = 16
 _FIRST_LOOK = 256
 _FEW_CELLS = 2000
@@ -25,19 +24,9 @@ class Codebook:
     def __init__(self, code_of: Callable[[object], int], code_type: type[np.signedinteger[Any]]) -> None:
         self._lookups: defaultdict[pl.DataType, _Lookup] = defaultdict(lambda: _Lookup(code_of, code_type))
 
-    def encode(self, columns: Mapping[str, Column]) -> Iterator[tuple[str, States]]:
-        """Each column's codes. Short columns are joined end to end, so that a wide table makes few calls."""
-        alike: defaultdict[pl.DataType, list[str]] = defaultdict(list)
-        for name, column in columns.items():
-            alike[column.values.dtype].append(name)
-        for dtype, names in alike.items():
-            step = max(1, _CELLS_AT_ONCE // max(len(columns[name].values) for name in names))
-            for first in range(0, len(names), step):
-                batch = {name: columns[name] for name in names[first : first + step]}
-                codes = self._lookups[dtype].codes(pl.concat([column.values for column in batch.values()]))
-                for name, column in batch.items():
-                    own, codes = codes[: len(column.values)], codes[len(column.values) :]
-                    yield name, own if column.codes is None else own.take(column.codes)
+    def encode(self, cells: Cells) -> States:
+        codes = self._lookups[cells.values.dtype].codes(cells.values)
+        return codes if cells.codes is None else codes.take(cells.codes)
 
 
 class _Lookup:

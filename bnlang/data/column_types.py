@@ -8,14 +8,13 @@ from enum import Enum
 import polars as pl
 
 from bnlang.base.errors import Notice, did_you_mean, fault, listing
-from bnlang.data.decoding import holds_plain_values
 from bnlang.data.measurements import numbers_in
-from bnlang.data.names import match_columns, name_key
-from bnlang.data.reading import Data, Part, joined
+from bnlang.data.names import Part, match_columns, name_key
+from bnlang.data.reading import Data, joined
 from bnlang.data.rows import fault_at
 from bnlang.data.sources import DataLike, open_tables
 from bnlang.data.spellings import WORDS_FOR_MISSING, cleaned, is_missing, states_implied
-from bnlang.data.table import Table, block_length
+from bnlang.data.table import Table, block_length, holds_plain_values
 from bnlang.model.variable import OPEN, REAL, Variable, domain_of, number_of
 
 MOST_NUMERIC_STATES = 20
@@ -39,7 +38,8 @@ def open_typed(data: DataLike, discrete: str | None = None) -> Data:
     """The data with a variable for each useful column. The column named `discrete` is kept, and has states."""
     tables = open_tables(data)
     names = _names(tables)
-    opened = joined([Part(t, match_columns(t, names, ())) for t in tables], [Variable(name, OPEN) for name in names])
+    untyped = {name: Variable(name, OPEN) for name in names}
+    opened = joined([match_columns(table, untyped) for table in tables], untyped.values())
     kept = None if discrete is None else column_named(discrete, names)
     kinds = _plain_at_a_glance(opened.parts[0], kept)
     spellings = opened.spellings(name for name in names if name not in kinds)
@@ -85,11 +85,11 @@ def _names(tables: list[Table]) -> list[str]:
 
 def _plain_at_a_glance(part: Part, kept: str | None) -> dict[str, _Kind]:
     """The columns whose first rows settle that they have too many values to be worth counting."""
-    table, positions = part
+    table, positions, _ = part
     kinds = {}
     for block in table.blocks(list(positions.values()), block_length(len(positions))):
         for name, position in positions.items():
-            cells = block.columns[position].cells()
+            cells = block.column(position)
             if not holds_plain_values(cells):
                 kinds[name] = _Kind.NESTED
             elif len(distinct := cells.unique()) > MOST_NUMERIC_STATES + len(WORDS_FOR_MISSING):

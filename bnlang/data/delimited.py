@@ -37,20 +37,19 @@ _LEAST_PIECE_LINES = 4000
 class Delimited:
     """A `Table` in a text file. `path` is where its bytes are, and `name` what the user calls it."""
 
+    is_text = True
+
     def __init__(self, path: str, name: str, keys: Collection[str]) -> None:
         self._path, self.name = os.path.abspath(path), name
         self.path: str | None = self._path
         with self._opened() as file:
             head = self._whole_lines(file, _HEAD_CHARACTERS)
             head += "".join(self._line(file) for _ in range(5 - head.count("\n")))
-        if "\0" in head[:4] or head.startswith("PK\3\4"):
-            raise fault(f"{name} is not UTF-8 text", hint="save it as CSV in UTF-8, or as .xlsx")
         lines = io.StringIO(head).readlines()
         readings = [reading for mark in _SEPARATORS if (reading := self._reading(lines, mark, keys))]
         if not readings:
             raise fault(f"{name} is empty", hint="its first row should name the columns")
         header, self._header, self._separator = max(readings, key=lambda reading: reading[0].merit)
-        self._header.refuse_undecodable()
         self.headings = header.headings
         self.expects_decimal_commas = self._separator == ";" and len(self.headings) > 1
         self._body_start = sum(map(len, lines[: self._header.line - 1])) + len(self._header.text)
@@ -90,7 +89,7 @@ class Delimited:
     def _next_piece(self, file: TextIO, start: int, size: int) -> tuple[pl.DataFrame, int] | None:
         if not (text := self._whole_lines(file, size)):
             return None
-        with suppress(pl.exceptions.PolarsError, UnicodeEncodeError):
+        with suppress(pl.exceptions.PolarsError):
             content = text.encode()
             if self._is_regular(frame := self._parsed(content), content):
                 return frame, start + len(text)
@@ -133,7 +132,6 @@ class Delimited:
         writer = csv.writer(tidy, delimiter=self._separator, lineterminator="\n")
         lines = chain(io.StringIO(text), iter(partial(self._line, rest), ""))
         for record in read_records(lines, self._separator, self.name, line):
-            record.refuse_undecodable()
             if not record.is_empty:
                 record.refuse_ragged(len(self.headings))
                 writer.writerow(record.cells)
@@ -163,8 +161,11 @@ class Delimited:
 
         opener = gzip.open if self.name.lower().endswith(".gz") else open
         try:
-            with opener(self._path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            with opener(self._path, "rt", encoding="utf-8-sig") as file:
                 yield file
+        except UnicodeDecodeError as error:
+            near = error.object[max(0, error.start - 20) : error.end + 20].decode(errors="replace")
+            raise fault(f"{self.name} is not UTF-8 text, near {near!r}", hint="save it as CSV in UTF-8") from None
         except (OSError, EOFError, zlib.error) as error:
             raise fault(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
 

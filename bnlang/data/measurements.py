@@ -1,12 +1,14 @@
 """Cells as real numbers, with either decimal mark."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from bnlang.base.errors import Error
 from bnlang.data.spellings import DECIMAL_COMMA, WORDS_FOR_MISSING, thousands
+from bnlang.data.table import Bundle
 from bnlang.model.arrays import Floats, Mask
 
 Complaint = Callable[[str, int, str, str], Error]
@@ -22,35 +24,29 @@ class MeasurementReader:
         self._expects_commas = expects_decimal_commas
         self._has_shown_commas = False
 
-    def read(self, columns: Mapping[str, pl.Series], complain: Complaint) -> dict[str, Floats]:
-        typed = {name for name, cells in columns.items() if cells.dtype.is_numeric() or cells.dtype == pl.Boolean}
-        found = {name: columns[name].cast(pl.Float64).to_numpy() for name in typed}
-        if texts := {name: cells for name, cells in columns.items() if name not in typed}:
-            found |= self._parse(texts, complain)
-        for name in columns:
-            if (is_infinite := np.isinf(found[name])).any():
-                raise complain(
-                    name, int(is_infinite.argmax()), f"is not a finite number, as {name} must be", _NUMBER_HINT
-                )
+    def read(self, bundles: Iterable[Bundle], complain: Complaint) -> dict[str, Floats]:
+        found: dict[str, Floats] = {}
+        text_names, texts = [], []
+        for names, cells in bundles:
+            series = cells.series()
+            if series.dtype.is_numeric() or series.dtype == pl.Boolean:
+                found |= _columns(names, _as_type(series, pl.Float64()), complain)
+            else:
+                text_names += names
+                texts.append(_as_type(series, pl.String()))
+        if texts:  # They are read as one, since a decimal mark in any of them speaks for the rest.
+            found |= _columns(text_names, self._parsed(text_names, pl.concat(texts), complain), complain)
         return found
 
-    def _parse(self, columns: Mapping[str, pl.Series], complain: Complaint) -> dict[str, Floats]:
-        """All the columns are read as one, since a decimal mark in any of them speaks for the rest."""
-        names = list(columns)
-        cells = pl.concat([c if c.dtype == pl.String else c.cast(pl.String) for c in columns.values()])
-
-        def refuse(is_bad: Mask, reason: str, hint: str) -> None:
-            if is_bad.any():
-                row, column = np.argwhere(is_bad.reshape(len(names), -1).T)[0]
-                raise complain(names[column], int(row), reason.format(names[column]), hint)
-
+    def _parsed(self, names: list[str], cells: pl.Series, complain: Complaint) -> pl.Series:
+        refuse = partial(_refuse, names, complain)
         numbers = cells.cast(pl.Float64, strict=False)
         if numbers.null_count() > cells.null_count() or self._has_shown_commas:
             cells, numbers = _tidied(cells, numbers)
             hint = "write numbers with one kind of decimal mark, and no mark between thousands"
             refuse(self._ambiguous(cells), "could be a decimal or thousands, in {}", hint)
             refuse((numbers.is_null() & cells.is_not_null()).to_numpy(), "is not a number, as {} must be", _NUMBER_HINT)
-        return dict(zip(names, numbers.to_numpy().reshape(len(names), -1), strict=True))
+        return numbers
 
     def _ambiguous(self, cells: pl.Series) -> Mask:
         """Cells such as 1,234 or 1.234, where the rest of the table gives reason to doubt that the mark is decimal."""
@@ -68,6 +64,24 @@ class MeasurementReader:
 def numbers_in(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Text cells, null where blank, and their numbers, null too where a cell is not one."""
     return _tidied(cells, cells.cast(pl.Float64, strict=False))
+
+
+def _as_type(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """A cast that changes nothing still costs more than reading a short column."""
+    return cells if cells.dtype == dtype else cells.cast(dtype)
+
+
+def _columns(names: list[str], numbers: pl.Series, complain: Complaint) -> dict[str, Floats]:
+    values = numbers.to_numpy()
+    _refuse(names, complain, np.isinf(values), "is not a finite number, as {} must be", _NUMBER_HINT)
+    return dict(zip(names, values.reshape(len(names), -1), strict=True))
+
+
+def _refuse(names: list[str], complain: Complaint, is_bad: Mask, reason: str, hint: str) -> None:
+    """Of these columns, end to end, the bad cell in the earliest row."""
+    if is_bad.any():
+        row, column = np.argwhere(is_bad.reshape(len(names), -1).T)[0]
+        raise complain(names[column], int(row), reason.format(names[column]), hint)
 
 
 def _tidied(cells: pl.Series, numbers: pl.Series) -> tuple[pl.Series, pl.Series]:

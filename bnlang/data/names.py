@@ -3,17 +3,30 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from bnlang.base.errors import listing
 from bnlang.data.rows import fault_at
 from bnlang.data.spellings import cleaned
 from bnlang.data.table import Table
+from bnlang.model.variable import Variable
 
 _GAPS = re.compile(r"[\s_.,\[\]\ufeff\u200b]+|(?<=\w)-(?=\w)")
 _LABEL = re.compile(r"\d+|(?<=[a-z_ ])[A-Z]$|(?<=[_ ])[a-z]$")
 _UNIT = re.compile(r"\s*(\(.*\)|\[\D*\]|[?*:])$")
 _LONGEST_COMPARED = 100
+
+
+class Part(NamedTuple):
+    """One file or frame, and the position in it of each variable's column.
+
+    The cells of the `unchecked` columns are held to no declared states or numbers.
+    """
+
+    table: Table
+    positions: Mapping[str, int]
+    unchecked: Sequence[int]
 
 
 def name_key(name: str) -> str:
@@ -22,25 +35,15 @@ def name_key(name: str) -> str:
     return _GAPS.sub("", re.sub(r"(?<=\d)[\s_.,-]+(?=\d)", "/", folded))
 
 
-def match_columns(table: Table, names: Collection[str], ignored: Collection[str]) -> dict[str, int]:
-    """The position of each variable's column. What looks like a slip in a heading is an error."""
-    exact = _grouped(enumerate(table.headings))
-    found = {name: exact[name] for name in names if name in exact}
-    spare = {at: heading for at, heading in enumerate(table.headings) if heading not in found}
-    for key_of in (cleaned, name_key):
-        columns = _grouped((at, key_of(heading)) for at, heading in spare.items())
-        for name in names:
-            if name not in found and (positions := columns.get(key_of(name))):
-                found[name] = positions
-        taken = {at for positions in found.values() for at in positions}
-        spare = {at: heading for at, heading in spare.items() if at not in taken}
-    position_of = _one_each(table, {name: positions for name, positions in found.items() if name not in ignored})
-    absent = [name for name in names if name not in found and name not in ignored]
-    _refuse_near_misses(table, absent, spare)
+def match_columns(table: Table, variables: Mapping[str, Variable], ignored: Collection[str] = ()) -> Part:
+    """What looks like a slip in a heading is an error."""
+    found, spare = _columns_named(table, variables)
+    positions = _one_each(table, {name: own for name, own in found.items() if name not in ignored})
+    _refuse_near_misses(table, [name for name in variables if name not in found and name not in ignored], spare)
     if not found:
-        hint = f"its columns are {listing(table.headings)}; the model's variables are {listing(list(names))}"
+        hint = f"its columns are {listing(table.headings)}; the model's variables are {listing(list(variables))}"
         raise fault_at(table.place_of_heading(None), "no column is named after a variable of the model", hint)
-    return position_of
+    return Part(table, positions, [*spare, *(at for name, at in positions.items() if variables[name].domain.is_open)])
 
 
 def distinct_names(headings: Sequence[str]) -> list[str]:
@@ -53,6 +56,21 @@ def distinct_names(headings: Sequence[str]) -> list[str]:
             name = f"{heading}_{used[heading]}"
         used[name] = 1
     return list(used)
+
+
+def _columns_named(table: Table, names: Collection[str]) -> tuple[dict[str, list[int]], dict[int, str]]:
+    """The columns that each name fits best, and the headings of the rest."""
+    exact = _grouped(enumerate(table.headings))
+    found = {name: exact[name] for name in names if name in exact}
+    spare = {at: heading for at, heading in enumerate(table.headings) if heading not in found}
+    for key_of in (cleaned, name_key):
+        columns = _grouped((at, key_of(heading)) for at, heading in spare.items())
+        for name in names:
+            if name not in found and (positions := columns.get(key_of(name))):
+                found[name] = positions
+        taken = {at for positions in found.values() for at in positions}
+        spare = {at: heading for at, heading in spare.items() if at not in taken}
+    return found, spare
 
 
 def _grouped(keyed: Iterable[tuple[int, str]]) -> dict[str, list[int]]:

@@ -1,12 +1,10 @@
 """Data as a model sees it.
 
-    data = open_data("loans-*.csv", network.variables.values(), ignore=["Defaulted"])
-    data.present, data.absent                    # the variables with and without a column, in declared order
-    states = data.distinct_states(open_names)    # {name: states}; one pass over the data
-    data = data.with_variables(settled)          # the same variables, now that their domains are known
-    for rows in data.chunks(original=True): ...  # `Rows`; as often as needed
-
-`read_rows(data, variables)` is short for `open_data(data, variables).chunks()`.
+data = open_data("loans-*.csv", network.variables.values(), ignore=["Defaulted"])
+data.present, data.absent                    # the variables with and without a column, in declared order
+states = data.distinct_states(open_names)    # {name: states}; one pass over the data
+data = data.with_variables(settled)          # the same variables, now that their domains are known
+for rows in data.chunks(original=True): ...  # `Rows`; as often as needed
 """
 
 from __future__ import annotations
@@ -15,26 +13,19 @@ import copy
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import polars as pl
 
 from bnlang.base.errors import Notice, fault, listing
 from bnlang.data.decoding import Decoder, count_spellings
-from bnlang.data.names import distinct_names, match_columns, name_key
+from bnlang.data.names import Part, distinct_names, match_columns
 from bnlang.data.rows import Rows
 from bnlang.data.sources import DataLike as DataLike
 from bnlang.data.sources import open_tables
 from bnlang.data.spellings import states_implied
+from bnlang.data.summaries import SummaryCheck
 from bnlang.data.table import Block, Table, block_length
 from bnlang.model.variable import Variable
-
-
-class Part(NamedTuple):
-    """One file or frame, and the position in it of each variable's column."""
-
-    table: Table
-    positions: Mapping[str, int]
 
 
 class Data:
@@ -55,7 +46,7 @@ class Data:
     def with_variables(self, variables: Iterable[Variable]) -> Data:
         """The same data for some or all of the same variables, whose domains may have changed."""
         chosen = {variable.name: variable for variable in variables}
-        return Data([Part(table, _only(positions, chosen)) for table, positions in self.parts], chosen.values())
+        return Data([part._replace(positions=_only(part.positions, chosen)) for part in self.parts], chosen.values())
 
     def by_file(self) -> list[Data]:
         """The same chunks, for other processes to read a file each. Empty unless all the rows are in such files."""
@@ -69,7 +60,7 @@ class Data:
     def spellings(self, names: Iterable[str]) -> dict[str, Counter[str]]:
         """How often each spelling stands in each variable's column."""
         counts = {name: Counter[str]() for name in names}
-        for table, positions in self.parts:
+        for table, positions, _ in self.parts:
             if wanted := _only(positions, counts):
                 for name, found in count_spellings(table, wanted).items():
                     counts[name].update(found)
@@ -89,12 +80,15 @@ class Data:
         """The rows in order, at most `length` at a time. No chunk is empty."""
         variables = {name: self.variables[name] for name in self.present}
         columns = self.columns if original else []
-        for table, positions in self.parts:
-            decoder = Decoder(table, variables, positions)
+        for table, positions, unchecked in self.parts:
+            decoder, summaries = Decoder(table, variables, positions), SummaryCheck(table, unchecked)
             wanted = range(len(table.headings)) if original else list(positions.values())
             most = block_length(len(table.headings))
             for block in table.blocks(wanted, min(length or most, most)):
-                yield decoder.rows(block, _original(table, block, columns) if original else None)
+                rows = decoder.rows(block, _original(table, block, columns) if original else None)
+                summaries.add(block, rows)
+                yield rows
+            summaries.finish()
 
 
 def open_data(data: DataLike, variables: Iterable[Variable], ignore: Collection[str] = ()) -> Data:
@@ -102,29 +96,26 @@ def open_data(data: DataLike, variables: Iterable[Variable], ignore: Collection[
     if isinstance(data, Data) and not ignore:
         return data.with_variables(variables)
     named, ignored = {variable.name: variable for variable in variables}, set(ignore)
-    tables = open_tables(data, set(map(name_key, named)))
-    return joined([Part(table, match_columns(table, named, ignored)) for table in tables], named.values())
+    return joined([match_columns(table, named, ignored) for table in open_tables(data, named)], named.values())
 
 
 def joined(parts: Sequence[Part], variables: Iterable[Variable]) -> Data:
     """The parts as one body of data, with a notice for each that lacks a column of the others."""
     data = Data(parts, variables)
-    for table, positions in parts:
+    for table, positions, _ in parts:
         if lacking := [name for name in data.present if name not in positions]:
             text = f"{table.name} has no column for {listing(lacking)}, so those cells count as blank"
             warnings.warn(text, Notice, stacklevel=3)
     return data
 
 
-def read_rows(data: DataLike, variables: Iterable[Variable], original: bool = False) -> Iterator[Rows]:
-    return open_data(data, variables).chunks(original=original)
-
-
 def _only(positions: Mapping[str, int], names: Collection[str]) -> dict[str, int]:
     return {name: at for name, at in positions.items() if name in names}
 
 
-def _original(table: Table, block: Block, columns: Sequence[str]) -> pl.DataFrame:
-    own = {name: block.columns[at].cells() for at, name in enumerate(distinct_names(table.headings))}
+def _original(table: Table, block: Block, columns: list[str]) -> pl.DataFrame:
+    own = block.frame(distinct_names(table.headings))
+    if own.columns == columns:
+        return own
     blank = pl.Series([None], dtype=pl.String).new_from_index(0, block.size)
-    return pl.DataFrame({name: own.get(name, blank) for name in columns})
+    return pl.DataFrame({name: own.get_column(name, default=blank) for name in columns})

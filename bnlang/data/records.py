@@ -30,12 +30,6 @@ class Record(NamedTuple):
                 raise fault(message, self.span(found), "a blank cell still needs its separator")
             raise fault(message, self.span(width), f"put quotes around a cell that holds {self.separator!r}")
 
-    def refuse_undecodable(self) -> None:
-        try:
-            self.text.encode()
-        except UnicodeEncodeError as error:
-            raise fault("this is not UTF-8 text", self._at(error.start, error.end), "save the file as UTF-8") from None
-
     def span(self, column: int | None) -> Span:
         """A cell, or the whole row. A cell past the last is the row's end."""
         end = len(self.text.rstrip("\n"))
@@ -48,8 +42,7 @@ class Record(NamedTuple):
 
     def _at(self, start: int, end: int) -> Span:
         above = self.line - 1  # Empty lines stand in for those above, which are long gone.
-        shown = self.text.encode(errors="replace").decode()
-        return Span(Source(self.path, "\n" * above + shown), above + start, above + end)
+        return Span(Source(self.path, "\n" * above + self.text), above + start, above + end)
 
 
 def read_records(

@@ -29,7 +29,7 @@ def state_type(size: int) -> type[np.signedinteger[Any]]:
 
 
 def fault_at(place: Place, message: str, hint: str | None = None) -> Error:
-    return fault(f"{place}: error: {message}", hint=hint) if isinstance(place, str) else fault(message, place, hint)
+    return fault(f"{place}: {message}", hint=hint) if isinstance(place, str) else fault(message, place, hint)
 
 
 def _numbered(row: int, variable: str | None) -> Place:

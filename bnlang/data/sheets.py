@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 import polars as pl
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from bnlang.base.errors import Notice, fault, listing
 from bnlang.base.limits import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES
@@ -26,6 +26,7 @@ _MOST_ROWS, _MOST_COLUMNS, _MOST_CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 class Sheet:
     """A `Table` in a workbook: the sheet whose header names the most variables, or else the first."""
 
+    is_text = True
     expects_decimal_commas = False
     path: str | None = None
 
@@ -37,7 +38,7 @@ class Sheet:
         if rivals := [other.name for rival, other in headed if rival.matches == header.matches and other is not sheet]:
             warnings.warn(f"{name}: read the sheet {sheet.name}, and not {listing(rivals)}", Notice, stacklevel=2)
         self.name, self.headings, self._header_row = f"{name}, sheet {sheet.name}", header.headings, header.row
-        texts = islice(enumerate(_texts(sheet)), header.row + 1, None)
+        texts = islice(enumerate(_unmerged(_texts(sheet), sheet, header.row)), header.row + 1, None)
         rows = {number: row for number, row in texts if any(map(str.strip, row))}
         self._row_numbers = list(rows)
         schema = {str(at): pl.String for at in range(len(self.headings))}
@@ -60,7 +61,7 @@ def _sheets(name: str) -> list[CalamineSheet]:
                     )
         with CalamineWorkbook.from_path(name) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            return [_checked(book.get_sheet_by_name(title, load_merged_cells=False), name) for title in titles]
+            return [_checked(book.get_sheet_by_name(title, load_merged_cells=True), name) for title in titles]
     except (OSError, CalamineError, zipfile.BadZipFile) as error:
         raise fault(f"cannot read {name} as a spreadsheet: {error}") from None
 
@@ -74,11 +75,24 @@ def _checked(sheet: CalamineSheet, name: str) -> CalamineSheet:
 
 
 def _header_of(sheet: CalamineSheet, keys: Collection[str]) -> Header | None:
-    return find_header(list(_texts(sheet, ROWS_SEARCHED + (sheet.start or (0, 0))[0])), keys)
+    return find_header(_texts(sheet, ROWS_SEARCHED + (sheet.start or (0, 0))[0]), keys)
 
 
-def _texts(sheet: CalamineSheet, most: int | None = None) -> Iterator[list[str]]:
-    return (list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most))
+def _texts(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, nrows=most, preserve_errors=True)
+    for row in rows:
+        row[:] = [cell.value if isinstance(cell, CellError) else text_of(cell) for cell in row]
+    return rows
+
+
+def _unmerged(rows: list[list[str]], sheet: CalamineSheet, header_row: int) -> list[list[str]]:
+    """A cell merged down several rows is the value of each, though the file has it only in the first."""
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top > header_row and column < len(rows[header_row]):
+            for row in rows[top + 1 : bottom + 1]:
+                if any(row):
+                    row[column] = rows[top][column]
+    return rows
 
 
 def _place(name: str, row_numbers: Sequence[int], row: int, column: int | None) -> Place:

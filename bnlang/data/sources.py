@@ -14,7 +14,8 @@ import polars as pl
 from bnlang.base.errors import fault
 from bnlang.base.files import plain_suffix
 from bnlang.data.delimited import Delimited
-from bnlang.data.frames import PandasTable, PolarsTable, parquet_table
+from bnlang.data.frames import LazyTable, PolarsTable, parquet_table
+from bnlang.data.names import name_key
 from bnlang.data.spellings import natural_order
 from bnlang.data.table import Table
 
@@ -25,18 +26,28 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def open_tables(data: DataLike, keys: Collection[str] = ()) -> list[Table]:
-    """`keys` are the `name_key`s of the variables sought, which show where a header is."""
+def open_tables(data: DataLike, names: Collection[str] = ()) -> list[Table]:
+    """The `names` of the variables sought show where a file's header is."""
     if isinstance(data, str | os.PathLike):
+        keys = set(map(name_key, names))
         return [_open_file(path, keys) for path in _paths(os.fspath(data))]
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+    if isinstance(data, pl.DataFrame):
         return [PolarsTable(data)]
-    if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+    if isinstance(data, pl.LazyFrame):
+        return [LazyTable(data)]
+    if is_pandas_frame(data):
+        from bnlang.data.pandas_frames import PandasTable
+
         return [PandasTable(data)]
     if isinstance(data, list | tuple) and data:
-        return [table for part in data for table in open_tables(part, keys)]
+        return [table for part in data for table in open_tables(part, names)]
     kind = "an empty list" if isinstance(data, list | tuple) else f"a value of type {type(data).__name__}"
     raise fault(f"cannot read data from {kind}", hint="give a path, a list of paths, or a pandas or Polars frame")
+
+
+def is_pandas_frame(data: DataLike) -> bool:
+    """Told without importing pandas, which is optional."""
+    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
 def _paths(pattern: str) -> list[str]:

@@ -15,7 +15,9 @@ WORDS_FOR_MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 FORMULA = r"^\s*[=+\-@]\s*\S"
 """The start of a cell that a spreadsheet would run. It is written behind an apostrophe."""
 DECIMAL_COMMA = r"^[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?$"
-_WORDS_FOR_TOTAL = ("total", "total:", "totals", "grand total")
+SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|[A-Z]{3,}[!?]|GETTING_DATA|ERR|#{2,})|Err:\d{3}")
+"""A failed formula, or a cell too narrow to show. `#N/A` is how a spreadsheet says that a value is missing."""
+TOTAL = r"(?:grand )?totals?:?"
 _FEW_ROWS = 5
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
@@ -86,7 +88,7 @@ def _question(name: str, words: list[Counter[str]]) -> None:
     alike = defaultdict(list)
     for forms in words:
         text = min(forms)
-        if forms.total() == 1 and rows > _FEW_ROWS and text.casefold() in _WORDS_FOR_TOTAL:
+        if forms.total() == 1 and rows > _FEW_ROWS and re.fullmatch(TOTAL, text.casefold()):
             hint = "delete that row or, if it is data, declare the variable's states or reword the cell"
             raise fault(f"{name} is '{text}' in just one row, which looks like a row of totals", hint=hint)
         alike[unicodedata.normalize("NFKC", text).casefold().rstrip(".,;\0")].append(text)

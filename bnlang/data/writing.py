@@ -12,12 +12,11 @@ import polars as pl
 
 from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, plain_suffix, replacing
-from bnlang.data.decoding import holds_plain_values
 from bnlang.data.names import distinct_names
 from bnlang.data.rows import States
 from bnlang.data.sources import PARQUET_SUFFIXES
 from bnlang.data.spellings import FORMULA
-from bnlang.data.table import block_length
+from bnlang.data.table import block_length, holds_plain_values
 from bnlang.model.arrays import Floats
 from bnlang.model.variable import Variable
 

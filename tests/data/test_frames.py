@@ -9,8 +9,8 @@ import xlsxwriter
 from data_samples import LOANS, read, variables
 
 from bnlang import Error
-from bnlang.data.reading import open_data, read_rows
-from bnlang.model.variable import OPEN
+from bnlang.data.reading import open_data
+from bnlang.model.variable import OPEN, REAL
 
 GRADES = ["3", None, "1", "3"]
 NUMBERS = [3, None, 1, 3]
@@ -53,7 +53,7 @@ def test_categories_numbered_differently_in_each_file(tmp_path):
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pd.DataFrame])
 def test_faults_name_the_row(make):
-    with pytest.raises(Error, match="row 3, column 'Grade': error: '7' is not a state of Grade"):
+    with pytest.raises(Error, match="row 3, column 'Grade': '7' is not a state of Grade"):
         read(make({"Grade": [1, 2, 7]}), length=2)
 
 
@@ -68,7 +68,7 @@ def test_a_pandas_frame_keeps_its_own_columns():
     frame = pd.DataFrame(
         {"id": ["007", None], "n": [1, 2], "day": pd.to_datetime(["2020-01-02", None]), "Grade": [1, 2]}
     )
-    (rows,) = read_rows(frame, LOANS, original=True)
+    (rows,) = open_data(frame, LOANS).chunks(original=True)
     assert rows.original.rows() == [("007", 1, pd.Timestamp("2020-01-02"), 1), (None, 2, None, 2)]
 
 
@@ -92,8 +92,49 @@ def test_a_workbook_with_notes_and_a_title(tmp_path):
         "Grade": ["1", "2"],
         "Income": [1.234567890123e-12, None],
     }
-    with pytest.raises(Error, match="sheet Loans, cell C7: error: '9' is not a state"):
+    with pytest.raises(Error, match="sheet Loans, cell C7: '9' is not a state"):
         read(workbook(9))
+
+
+def workbook_with(tmp_path, fill):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["NewJob", "Grade", "Income"], ["y", 1, 10], [None, 2, 20], [None, 3, 40]]):
+            sheet.write_row(number, 0, row)
+        fill(sheet)
+    return tmp_path / "book.xlsx"
+
+
+def test_a_failed_formula_is_no_blank(tmp_path):
+    path = workbook_with(tmp_path, lambda sheet: sheet.write_formula("C3", "=1/0", None, "#DIV/0!"))
+    with pytest.raises(Error, match="cell C3: '#DIV/0!' is a spreadsheet's error"):
+        read(path)
+    with pytest.raises(Error, match="cell C3: '#DIV/0!' is a spreadsheet's error"):
+        open_data(path, variables(Income=OPEN)).spellings(["Income"])
+    assert read(path, LOANS[1:2]) == {"Grade": ["1", "2", "3"]}
+    path = workbook_with(tmp_path, lambda sheet: sheet.write_formula("C3", "=NA()", None, "#N/A"))
+    assert read(path)["Income"] == [10, None, 40]
+
+
+def test_a_cell_merged_down_fills_its_rows(tmp_path):
+    path = workbook_with(tmp_path, lambda sheet: sheet.merge_range("A2:A3", "y"))
+    assert read(path)["NewJob"] == ["true", "true", None]
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_a_small_parquet_file_of_long_texts_comes_in_small_blocks(tmp_path, dtype):
+    pl.select(Note=pl.repeat("x" * 10**5, 3000, dtype=dtype), Grade=1).write_parquet(tmp_path / "a.parquet")
+    counts = [rows.count for rows in open_data(tmp_path / "a.parquet", LOANS).chunks(original=True)]
+    assert sum(counts) == 3000 and max(counts) * 10**5 < 10**8
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pd.DataFrame])
+def test_many_columns_of_mixed_types_keep_their_own_cells(make):
+    rng = np.random.default_rng(0)
+    numbers = {f"X{at}": rng.integers(1, 4, 3000).tolist() for at in range(90)}
+    frame = make({name: list(map(rng.choice([int, float, str]), own)) for name, own in numbers.items()})
+    assert read(frame, variables(**dict.fromkeys(numbers, REAL))) == numbers
+    assert read(frame, variables(**dict.fromkeys(numbers, "321"))) == {n: [*map(str, v)] for n, v in numbers.items()}
 
 
 def test_rows_do_not_import_polars():

@@ -10,7 +10,7 @@ from data_samples import LOANS, read, variables
 
 from bnlang import Error, Notice
 from bnlang.data import delimited
-from bnlang.data.reading import open_data, read_rows
+from bnlang.data.reading import open_data
 from bnlang.model.variable import BOOL, OPEN, REAL
 
 CLEAN = "NewJob,Grade,Income\ntrue,1,1.5\nfalse,,-20\n,3,\n"
@@ -78,7 +78,8 @@ def test_a_row_spelt_like_the_variables_is_not_the_header(saved):
         ("true,1,1,5\n", r"data.csv:7:10: error: this row has 4 cells"),
         ('true,1,"1\ntrue,1,2\n', r"data.csv:7:1: error: a quote in this row is not closed"),
         ('true,1,"1,234"\n', r"data.csv:7:8: error: '1,234' could be a decimal or thousands"),
-        ("tr\udce9,1,1\n", r"data.csv:7:3: error: this is not UTF-8"),
+        ("tr\udce9,1,1\n", r"data.csv is not UTF-8 text, near '.*tr\ufffd,1,1"),
+        ("true,1,#DIV/0!\n", r"data.csv:7:8: error: '#DIV/0!' is a spreadsheet's error"),
     ],
 )
 @pytest.mark.parametrize("length", [None, 2])
@@ -113,7 +114,7 @@ def test_unreadable_files(saved, content, name, message):
 
 def test_rows_know_their_place_and_their_cells_as_typed(saved):
     path = saved('id,NewJob,id\n007,Y,"two\nlines"\n\n008,N,\n')
-    (rows,) = read_rows(path, LOANS, original=True)
+    (rows,) = open_data(path, LOANS).chunks(original=True)
     assert rows.original.to_dict(as_series=False) == {
         "id": ["007", "008"],
         "NewJob": ["Y", "N"],

@@ -1,0 +1,95 @@
+"""pandas frames, converted by hand: Polars would need pyarrow for it, and would copy every string."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas
+import polars as pl
+from numpy.typing import NDArray
+
+from bnlang.data.frames import TypedTable
+from bnlang.data.rows import States
+from bnlang.data.spellings import text_of
+from bnlang.data.table import Block, Cells, PlaceOf, shifted
+
+_Array = Any
+"""A column, as a NumPy array if it is one underneath, and else as pandas holds it."""
+
+_FIRST_LOOK = 1024
+_FEW_CELLS = 200
+
+
+class PandasTable(TypedTable):
+    def __init__(self, frame: pandas.DataFrame) -> None:
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        super().__init__("the frame", list(map(str, frame.columns.tolist())))
+        self._size = len(frame)
+        self._arrays = [_unwrapped(column.values) for _, column in frame.items()]
+
+    def blocks(self, wanted: Sequence[int], length: int) -> Iterator[Block]:
+        for start in range(0, self._size, length):
+            yield _PandasBlock(self._arrays, start, min(start + length, self._size), self._place_of)
+
+
+class _PandasBlock(Block):
+    def __init__(self, arrays: Sequence[_Array], start: int, stop: int, place_of: PlaceOf) -> None:
+        super().__init__(stop - start, range(len(arrays)), shifted(place_of, start))
+        self._arrays, self._rows = arrays, slice(start, stop)
+
+    def cell(self, row: int, position: int) -> object:
+        return self._arrays[position][self._rows.start + row]
+
+    def _type_of(self, position: int) -> Hashable:
+        array = self._arrays[position]
+        return array.dtype.str if isinstance(array, np.ndarray) else position
+
+    def _joined(self, positions: Sequence[int]) -> Cells:
+        arrays = [self._arrays[position][self._rows] for position in positions]
+        return _cells_of(np.concatenate(arrays) if len(arrays) > 1 else arrays[0])
+
+
+def _unwrapped(array: Any) -> _Array:
+    return np.asarray(array) if isinstance(array, pandas.arrays.NumpyExtensionArray) else array
+
+
+def _cells_of(array: _Array) -> Cells:
+    kind = array.dtype.kind
+    if isinstance(array, np.ndarray):
+        if kind in "biuf":
+            return Cells(pl.Series(array, nan_to_null=True))
+        if kind in "mM":
+            return Cells(pl.Series(array.astype(f"{kind}8[us]")))
+        if len(array) <= _FEW_CELLS:
+            return Cells(_texts(array))
+        return _coded(*_factorized(array.astype(object, copy=False)))
+    if isinstance(array, pandas.Categorical):
+        return _coded(array.codes, array.categories)
+    if kind in "biuf":
+        values = pl.Series(array.to_numpy(array.dtype.numpy_dtype, na_value=0))
+        return Cells(values.scatter(np.flatnonzero(array.isna()), None))
+    return _coded(*array.factorize())
+
+
+def _factorized(objects: NDArray[np.object_]) -> tuple[States, NDArray[np.object_]]:
+    """A column usually repeats a few string objects, whose addresses are far quicker to compare than their text."""
+    addresses = np.frombuffer(objects.tobytes(), np.intp)
+    if len(pandas.unique(addresses[:_FIRST_LOOK])) > _FIRST_LOOK // 4:
+        codes, distinct = pandas.factorize(objects)
+        return codes, distinct
+    codes, distinct = pandas.factorize(addresses, size_hint=_FIRST_LOOK)
+    examples = np.empty(len(distinct), np.intp)
+    examples[codes] = np.arange(len(codes))
+    return codes, objects[examples]
+
+
+def _coded(codes: States, distinct: Any) -> Cells:
+    """Code -1, which pandas gives a blank, picks the null at the end."""
+    values = _cells_of(np.asarray(distinct)).values if distinct.dtype.kind in "biuf" else _texts(distinct)
+    return Cells(values.clone().append(pl.Series([None], dtype=values.dtype)), codes)
+
+
+def _texts(values: Any) -> pl.Series:
+    pairs = zip(values.tolist(), pandas.isna(values).tolist(), strict=True)
+    return pl.Series([None if is_blank else text_of(value) for value, is_blank in pairs], dtype=pl.String)
