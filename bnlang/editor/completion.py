@@ -13,13 +13,14 @@ from bnlang.language.distributions.catalogue import NAMES
 from bnlang.language.formulas.operators import FUNCTIONS
 from bnlang.language.spelling import spell_name, spell_state
 from bnlang.language.syntax import tree
+from bnlang.language.syntax.lexicon import STATEMENT_KEYWORDS
 
 _MOST_OFFERS = 500
 _BUILT_IN = {
     Fits.DOMAINS: (Kind.Class, ("bool", "real")),
     Fits.DISTRIBUTIONS: (Kind.Function, NAMES),
     Fits.FUNCTIONS: (Kind.Function, FUNCTIONS),
-    Fits.STATEMENTS: (Kind.Keyword, ("var", "const", "observe", "for", "decision", "loss", "network")),
+    Fits.STATEMENTS: (Kind.Keyword, STATEMENT_KEYWORDS),
 }
 
 

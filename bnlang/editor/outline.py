@@ -1,9 +1,8 @@
 """What a text declares, read by the checker's first pass alone: it is quick, and survives mistakes."""
 
 import math
-import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 from bnlang.base.errors import Error
@@ -16,8 +15,6 @@ from bnlang.language.syntax import tree
 from bnlang.language.syntax.parser import syntax_of
 from bnlang.model.variable import Variable
 
-_DECLARATION_LINE = re.compile(r'\n[ \t]*(?=(?:var|const|decision)[ \t]+[\w"])')
-
 
 class Outline:
     def __init__(self, source: Source) -> None:
@@ -26,7 +23,7 @@ class Outline:
         self.symbols = Symbols("")
         # Past the most mistakes that one run reports, what was read so far must do.
         with suppress(Error):
-            self.statements = tuple(_with_swallowed(syntax_of(source).statements))
+            self.statements = syntax_of(source).statements
             declare(self.statements, self.symbols, Mistakes([], self.symbols.budget), {})
 
     def statement_before(self, offset: int) -> tree.Statement | None:
@@ -74,16 +71,6 @@ class Outline:
     @property
     def _nowhere(self) -> Span:
         return Span(self.source, 0, 0)
-
-
-def _with_swallowed(statements: Iterable[tree.Statement]) -> Iterator[tree.Statement]:
-    """An unclosed bracket can make the declaration after it part of a broken statement: read that one again."""
-    for statement in statements:
-        yield statement
-        source, start, end = statement.span
-        if isinstance(statement, tree.Broken) and (line := _DECLARATION_LINE.search(source.text, start, end)):
-            alone = Source(source.path, " " * line.end() + source.text[line.end() : end])
-            yield from _with_swallowed(syntax_of(alone).statements)
 
 
 def _reference(written: str) -> tree.Expression | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bnlang.editor.cursor import Cursor, Frame, Word
 from bnlang.editor.outline import Outline
+from bnlang.language.syntax.lexicon import STATEMENT_KEYWORDS
 
 
 class Fits(Flag):
@@ -46,8 +47,7 @@ def place_of(cursor: Cursor, outline: Outline) -> Place:
 def _keyword(statement: Frame) -> str | None:
     """The word that starts the statement, unless it is a variable's name, as in `loss ~ 0.1`."""
     first, second = [*statement.texts, "", ""][:2]
-    is_keyword = first in ("var", "decision", "const", "network", "observe", "for", "loss")
-    return first if is_keyword and second not in ("~", "=", "|", ",") else None
+    return first if first in STATEMENT_KEYWORDS and second not in ("~", "=", "|", ",") else None
 
 
 def _compared(frames: list[Frame], outline: Outline) -> Place | None:

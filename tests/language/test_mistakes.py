@@ -8,6 +8,9 @@ import pytest
 
 import bnlang
 from bnlang.base.files import bundled_folder
+from bnlang.base.source import Source
+from bnlang.language.syntax.parser import syntax_of
+from bnlang.language.syntax.tree import Broken
 
 CORPUS = sorted((Path(__file__).parent / "mistakes").glob("*.txt"))
 
@@ -36,6 +39,20 @@ def test_recorded_message(model, recorded):
 )
 def test_deep_nesting_is_refused(formula):
     assert "nests too deeply" in message_for(f"var A, B : bool\nA ~ 0.5\nB ~ {formula}")
+
+
+@pytest.mark.parametrize("declaration", ["const k = 3", "var Z : bool"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "B | A, C ~ table {\n true, {a, b} -> [0.9, rest] worth 3\n else -> if A then table { x -> 1 } else 0\n}",
+        "for i in 1..3 {\n X[i] | A ~ table { true -> noisy_or(A: 0.1); false -> 0.2 }\n}",
+    ],
+)
+def test_an_unfinished_statement_leaves_the_next_declaration_whole(statement, declaration):
+    for length in range(len(statement)):
+        found = syntax_of(Source("", f"{statement[:length]}\n{declaration}\nW ~ 0.5\n")).statements
+        assert [each.span.text for each in found[-2:] if not isinstance(each, Broken)] == [declaration, "W ~ 0.5"]
 
 
 def test_too_many_links_are_refused():

@@ -3,8 +3,8 @@
 import re
 
 from bnlang.base.errors import did_you_mean
+from bnlang.language.syntax.lexicon import STATEMENT_KEYWORDS
 
-_KEYWORDS = ("network", "var", "const", "observe", "for", "decision", "loss")
 _NAME = r'(?:\w+|"[^"]*")(?:\[[^\]]*\])?'
 _NAMES = rf"{_NAME}(?: *, *{_NAME})*"
 _AFTER_A_KEYWORD = rf'{_NAMES} *:|"|\w+ +in\b|\w+ *='
@@ -68,8 +68,9 @@ def hint_for(before: str, after: str, in_table: bool) -> str | None:
     """`before` is the statement or row up to the unexpected token, and `after` the text from that token on."""
     before, after = before[-_LOOKED_AT:].replace("\n", " "), after[:_LOOKED_AT]
     first_word = before.strip()
-    is_stray_word = not in_table and first_word not in _KEYWORDS and re.fullmatch(r"\w{3,}", first_word)
-    if is_stray_word and re.match(_AFTER_A_KEYWORD, after) and (keyword := did_you_mean(first_word, _KEYWORDS)):
+    is_stray_word = first_word not in STATEMENT_KEYWORDS and re.fullmatch(r"\w{3,}", first_word)
+    starts_a_statement = is_stray_word and not in_table and re.match(_AFTER_A_KEYWORD, after)
+    if starts_a_statement and (keyword := did_you_mean(first_word, STATEMENT_KEYWORDS)):
         return keyword
     for ending, start, hint in _ANYWHERE + (_IN_A_TABLE if in_table else _IN_A_STATEMENT):
         if re.match(start, after) and re.search(ending, before):

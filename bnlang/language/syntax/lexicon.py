@@ -9,6 +9,7 @@ from lark import Lark
 from bnlang.base.grammar import parser_for
 from bnlang.language.syntax.builder import Builder
 
+STATEMENT_KEYWORDS = ("var", "const", "observe", "for", "decision", "loss", "network")
 _PATTERN_TERMINALS = ("NUMBER", "NAME", "STRING", "OPERATOR", "SIGN", "_END")
 
 

@@ -3,11 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from lark import UnexpectedToken
-
 from bnlang.base.errors import Error, Problem, fault
 from bnlang.base.limits import MOST_NESTING, MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Source, Span
+from bnlang.language.syntax.automaton import Automaton, Unexpected
 from bnlang.language.syntax.lexicon import lexicon, next_token
 from bnlang.language.syntax.tree import Broken, Row, Statement, TableText, Token
 
@@ -19,6 +18,7 @@ _PLAIN_BODY = re.compile(rf'\s*\{{(?:[^"#{{}}()~|=]+|{_PLAIN_ARGUMENTS}|"(?:[^"\
 # What shows that a word such as `loss` or `table` is being used as a name.
 _AFTER_A_NAME = re.compile(r"[ \t]*(?:[~|=,:\])}]|->)")
 _LEADING_OPERATOR = re.compile(r"[ \t]*(?:(?:then|else|and|or)\b(?![ \t]*(?:[~|=,]|->))|\+ |~|->)")
+_LEADING_BRACE = re.compile(r"(?:\s++|#.*+)*+\{")
 
 
 class Syntax(NamedTuple):
@@ -48,7 +48,10 @@ def rows_of(table: TableText) -> tuple[tuple[Row | Broken, ...], list[Problem]]:
 
 
 class Block:
-    """The file, a loop's body or a table's rows, and the entry (statement or row) being read in it."""
+    """The file, a loop's body or a table's rows, and the entry (statement or row) being read in it.
+
+    The entry began at `entry_start` in the text, when the parser's stack held `entry_height` values.
+    """
 
     __slots__ = ("brackets", "entry_height", "entry_start", "is_table", "opener")
 
@@ -65,17 +68,15 @@ class _Driver:
         self.source = source
         self.skips_plain_tables = skips_plain_tables
         self.problems: list[Problem] = []
-        # Typed as Any because Lark asks only for a `type` of each token, and ours are lighter than its own.
-        self.interactive: Any = lexicon().parser.parse_interactive("")
-        self.state: Any = self.interactive.parser_state
-        self.feed: Any = self.state.feed_token
-        self.blocks = [Block(None, False, 0, 1)]
+        self.automaton = Automaton()
+        self.feed = self.automaton.feed
+        self.blocks = [Block(None, False, 0, 0)]
 
     def run(self, position: int, end: int) -> tuple[Statement, ...]:
         while len(self.problems) <= MOST_PROBLEMS_SHOWN:
             try:
                 return self._read(min(position, end), end)
-            except UnexpectedToken as error:
+            except Unexpected as error:
                 position = self._recover(error.token, None)
             except Error as error:
                 span = error.problems[0].span or Span(self.source, end, end)
@@ -94,7 +95,7 @@ class _Driver:
             span = Span(source, position - len(text), position)
             if kind == "SYMBOL":
                 token = Token(literals.get(text, kind), text, span)
-                self._bracket(token) if text in _BRACKETS else feed(token)
+                (self._bracket if text in _BRACKETS else feed)(token)
             elif kind == "NAME" and text in literals:
                 token = self._keyword(Token(literals[text], text, span))
                 position = token.span.end
@@ -107,7 +108,7 @@ class _Driver:
                 feed(Token(kind, text, span))
 
     def _accepts(self, terminal: str) -> bool:
-        return terminal in self.interactive.choices()
+        return terminal in self.automaton.accepted()
 
     def _keyword(self, token: Token) -> Token:
         text, (_, start, end) = self.source.text, token.span
@@ -117,18 +118,10 @@ class _Driver:
             body = self.skips_plain_tables and _PLAIN_BODY.match(text, end)
             if body:
                 return Token("PLAIN_TABLE", "", Span(self.source, start, body.end()))
-            is_keyword = self._next_text(end) == "{"
+            is_keyword = bool(_LEADING_BRACE.match(text, end))
         else:
             is_keyword = self._accepts(token.type) and (token.text == "else" or not _AFTER_A_NAME.match(text, end))
         return token if is_keyword else token._replace(type="NAME")
-
-    def _next_text(self, position: int) -> str:
-        """The next token's text, past any line breaks."""
-        found = "\n"
-        while found == "\n":
-            _, start, position = next_token(self.source.text, position)
-            found = self.source.text[start:position]
-        return found
 
     def _bracket(self, token: Token) -> None:
         block = self.blocks[-1]
@@ -139,7 +132,7 @@ class _Driver:
             opens_block = token.text == "{" and not self._accepts("NAME")
             self.feed(token)
             if opens_block:
-                self.blocks.append(Block(token, self._accepts("ELSE"), token.span.end, len(self.state.state_stack)))
+                self.blocks.append(Block(token, self._accepts("ELSE"), token.span.end, len(self.automaton.values)))
             else:
                 block.brackets.append(token)
         elif block.brackets or (block.opener and token.text == "}"):
@@ -149,27 +142,26 @@ class _Driver:
             raise fault(f"this '{token.text}' closes nothing", token.span)
 
     def _end_entry(self, token: Token) -> None:
-        block, after = self.blocks[-1], token.span.end
-        if token.text == "\n" and (block.brackets or not self._accepts("_END") or self._continues(block, after)):
-            return
-        self.feed(token)
-        block.entry_start, block.entry_height = after, len(self.state.state_stack)
+        block, after, values = self.blocks[-1], token.span.end, self.automaton.values
+        if len(values) > block.entry_height:
+            if token.text == "\n" and (block.brackets or not self._accepts("_END") or self._continues(block, after)):
+                return
+            self.feed(token)
+        block.entry_start, block.entry_height = after, len(values)
 
     def _continues(self, block: Block, line_start: int) -> bool:
         """Whether the next line can only be more of the entry before it."""
-        if len(self.state.state_stack) == block.entry_height or self._is_after_broken():
-            return False
-        if _LEADING_OPERATOR.match(self.source.text, line_start):
-            return True
-        return not block.is_table and self._next_text(line_start) == "{"
-
-    def _is_after_broken(self) -> bool:
-        return getattr(self.state.value_stack[-1], "type", "") == "BROKEN"
+        if _LEADING_OPERATOR.match(self.source.text, line_start) or (
+            not block.is_table and _LEADING_BRACE.match(self.source.text, line_start)
+        ):
+            return getattr(self.automaton.values[-1], "type", "") != "BROKEN"
+        return False
 
     def _finish(self, token: Token) -> tuple[Statement, ...]:
         if len(self.blocks) > 1:
-            raise UnexpectedToken(token, set())  # type: ignore[no-untyped-call]
-        statements: tuple[Statement, ...] = self.feed(token, True)
+            raise Unexpected(token)
+        self.feed(token)
+        statements: tuple[Statement, ...] = self.automaton.values[-1]
         return statements
 
     def _entry_span(self) -> Span:
@@ -180,13 +172,13 @@ class _Driver:
         """Report the mistake, stand a `Broken` in for its entry, and say where to read on."""
         from bnlang.language.syntax.recovery import diagnose
 
-        found = diagnose(token, problem, self.blocks, set(self.interactive.choices()))
+        found = diagnose(token, problem, self.blocks, set(self.automaton.accepted()))
         # The closing brace of a broken line's block is no new mistake.
         if not (self.problems and problem and token.text == "}"):
             self.problems.append(found.problem)
         del self.blocks[found.blocks_kept :]
         block = self.blocks[-1]
         block.brackets.clear()
-        del self.state.state_stack[block.entry_height :], self.state.value_stack[block.entry_height - 1 :]
+        self.automaton.cut_back(block.entry_height)
         self.feed(Token("BROKEN", "", Span(self.source, self._entry_span().start, found.resume)))
         return found.resume

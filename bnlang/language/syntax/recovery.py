@@ -10,15 +10,16 @@ from bnlang.base.grammar import alternatives, describe_found
 from bnlang.base.limits import MOST_NESTING
 from bnlang.base.source import Span
 from bnlang.language.syntax.hints import hint_for
-from bnlang.language.syntax.lexicon import lexicon, next_token
+from bnlang.language.syntax.lexicon import STATEMENT_KEYWORDS, lexicon, next_token
 from bnlang.language.syntax.tree import Token
 
 if TYPE_CHECKING:
     from bnlang.language.syntax.parser import Block
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
-_KEYWORD_AND_NAME = r'(?:var|const|for|observe|network|decision|loss)[ \t]+[\w"]'
+_KEYWORD_AND_NAME = rf'(?:{"|".join(STATEMENT_KEYWORDS)})[ \t]+[\w"]'
 _STATEMENT_LINE = re.compile(rf'\n[ \t]*+(?:{_KEYWORD_AND_NAME}|(?:[^\n#~"]|"[^"\n]*")++~)')
+_DECLARATION_LINE = re.compile(r'\n[ \t]*+(?:var|const|decision)[ \t]+[\w"]')
 _ROW_LINE = re.compile(r'\n[ \t]*+(?:[^\n#"]|"[^"\n]*")+?->')
 
 
@@ -51,17 +52,20 @@ def _unfinished(token: Token, blocks: list[Block]) -> Diagnosis | None:
     text = source.text
     line_end = text.find("\n", token.span.start) % (len(text) + 1)
     first = next_token(text, block.entry_start)[1]
-    if block.is_table and block.opener and _STATEMENT_LINE.match(text, block.entry_start - 1):
-        return Diagnosis(_never_closed(block.opener), block.entry_start - 1, len(blocks) - 1)
+    if block.is_table and block.opener and (outside := _STATEMENT_LINE.search(text, block.entry_start - 1, line_end)):
+        return Diagnosis(_never_closed(block.opener), outside.start(), len(blocks) - 1)
     later = (_ROW_LINE if block.is_table else _STATEMENT_LINE).search(text, first, line_end)
     if not later and token.type != "$END":
         return None
     stop = later.start() if later else token.span.start
     still_open = [bracket for bracket in block.brackets if bracket.span.start < stop]
+    if not later and block.opener:
+        # No block holds a declaration, so the first one shows where the outermost was meant to end.
+        declaration = _DECLARATION_LINE.search(text, next_token(text, blocks[0].entry_start)[1], stop)
+        opener = still_open[-1] if still_open else block.opener
+        return Diagnosis(_never_closed(opener), declaration.start() if declaration else stop, 1)
     if still_open:
-        return Diagnosis(_never_closed(still_open[-1]), stop, len(blocks) if later else 1)
-    if block.opener and not later:
-        return Diagnosis(_never_closed(block.opener), stop, 1)
+        return Diagnosis(_never_closed(still_open[-1]), stop, len(blocks))
     last = _last_token(Span(source, first, stop))
     message = f"this {'row' if block.is_table else 'statement'} stops short after {describe_found(last)}"
     return Diagnosis(Problem(message, last, hint_for(text[first : last.end], "\n", block.is_table)), stop, len(blocks))
@@ -116,6 +120,6 @@ def _wanted(accepted: set[str], block: Block) -> str:
     if accepted & {"RPAR", "RSQB", "RBRACE"}:
         if closer:
             return f"',' or '{closer}'"
-        return "" if "OPERATOR" in accepted else "the end of the line"
+        return "the end of the line" if "_END" in accepted and "OPERATOR" not in accepted else ""
     words = {terminal: f"'{text}'" for text, terminal in lexicon().literals.items()} | {"STRING": "a quoted text"}
     return alternatives(words.get(terminal, "") for terminal in accepted)
