@@ -1,11 +1,15 @@
 """Finding hidden causes with default settings."""
 
+import itertools
+import signal
+import threading
+
 import numpy as np
 import pytest
 from learning_samples import learn
 
 import bnlang
-from bnlang.learning.causes import search
+from bnlang.learning.causes import run, search
 
 GATES = "Pixel | Unit ~ noisy_or(?, leak: ?)"
 
@@ -98,3 +102,23 @@ def test_a_seed_repeats_on_any_number_of_cores(monkeypatch):
         return bnlang.learn(bnlang.load("causes_unknown"), rows, iterations=3, seed=seed).source.text
 
     assert text(1, seed=5) == text(3, seed=5) != text(3, seed=6)
+
+
+def test_ctrl_c_ends_the_search_and_its_threads(monkeypatch):
+    ticks, finished, threads = itertools.count(), [], set(threading.enumerate())
+
+    def endless_run(problem, base, rng, tick):
+        def interrupting_tick():
+            if next(ticks) == 20:
+                signal.raise_signal(signal.SIGINT)  # In this thread, not the main one.
+            tick()
+
+        finished.append(run.run_once(problem, base, rng, interrupting_tick))
+
+    monkeypatch.setattr(run, "_GROWING", 200_000)
+    monkeypatch.setattr(search, "run_once", endless_run)
+    with pytest.raises(KeyboardInterrupt):
+        bnlang.learn(bnlang.load("causes_unknown"), patterns(bnlang.load("causes"), rows=100))
+    for thread in set(threading.enumerate()) - threads:
+        thread.join()
+    assert not finished

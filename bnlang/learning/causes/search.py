@@ -1,7 +1,7 @@
 """Chooses where EM begins: each layer of hidden causes is fitted in turn, to the rows and to the layers below it."""
 
 import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -17,6 +17,7 @@ _LEAST_ROWS, _ROWS_FOR_A_UNIT = 4000, 60
 _RUNS_IN_A_ROUND, _MOST_ROUNDS, _PATIENCE = 2, 20, 2
 # For each row. A smaller gain is noise in the score.
 _REAL_GAIN = 0.01
+_SECONDS_IN_A_WAIT = 0.1
 
 
 def searched_weights(
@@ -61,8 +62,11 @@ def best_of_rounds(problem: Problem, starts: int, rng: np.random.Generator) -> S
                 raise CancelledError
 
         def best_from(base: Solution | None, runs: int) -> Solution:
-            found = pool.map(lambda own: run_once(problem, base, own, tick), rng.spawn(runs))
-            return max(found, key=_score)
+            futures = [pool.submit(run_once, problem, base, own, tick) for own in rng.spawn(runs)]
+            # A signal that lands on another thread does not end a wait, so Ctrl-C is noticed between short ones.
+            while wait(futures, _SECONDS_IN_A_WAIT).not_done:
+                pass
+            return max((future.result() for future in futures), key=_score)
 
         try:
             best, idle = best_from(None, starts), 0
