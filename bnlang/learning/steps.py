@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.data.rows import Rows
 from bnlang.inference.rows.expectations import Expectations, expect
 from bnlang.learning.barren import EVEN, Flags, is_given
@@ -90,6 +91,7 @@ class Steps:
             or not (node.name in leaves or self.never_blank.issuperset(node.group))
         ]
 
+    @collector_paused()
     def count(
         self,
         fits: Fits,

@@ -46,7 +46,6 @@ class Unknowns:
             return Normals(sites, estimate, self.marks)
         return DirichletRows(sites[0], estimate, self.marks, domain)
 
-    @collector_paused()
     def network_with(self, learned: Sequence[Parameters[Any, Any]], fits: Fits) -> Network:
         """The model with these values. Its findings belong to queries, so they are left out."""
         pairs = zip(learned, fits, strict=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import graphlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _Derived = TypeVar("_Derived")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Node:
     """P(name | parents). The parents are distinct, and `span` is the statement that gave the distribution.
 
@@ -52,7 +52,7 @@ class Network:
 
     title: str
     variables: Mapping[str, Variable]
-    nodes: Mapping[str, Node]
+    nodes: MappingProxyType[str, Node]
     decisions: Mapping[str, Decision]
     observed: Mapping[str, str | float]
     source: Source | None
@@ -71,14 +71,7 @@ class Network:
     ) -> None:
         variable_of = {variable.name: variable for variable in variables}
         node_of = {node.name: node for node in nodes}
-        problems = [
-            Problem(f"{name} has no distribution", variable.span)
-            for name, variable in variable_of.items()
-            if name not in node_of
-        ]
-        problems += _real_parents_of_discrete(variable_of, node_of)
-        parents = {name: node.parents for name, node in node_of.items()}
-        raise_all(problems + cycles(parents, lambda name: node_of[name].span))
+        _require_valid(variable_of, node_of)
         vars(self).update(
             title=title,
             variables=MappingProxyType(variable_of),
@@ -158,10 +151,16 @@ class Network:
 
     def with_nodes(self, changed: Iterable[Node]) -> Network:
         """A network with these nodes in place of those of the same names. It has no source."""
-        nodes = [*self.nodes.values(), *changed]
-        return Network(
-            self.variables.values(), nodes, self.title, self.observed, None, self.notes, self.decisions.values()
-        )
+        nodes, has_same_links = self.nodes.copy(), True
+        for node in changed:
+            has_same_links &= node.parents == nodes[node.name].parents
+            nodes[node.name] = node
+        if not has_same_links:
+            _require_valid(self.variables, nodes)
+        network = Network.__new__(Network)
+        kept = {part: vars(self)[part] for part in ("title", "variables", "decisions", "observed", "notes")}
+        vars(network).update(kept, nodes=MappingProxyType(nodes), source=None, _derived={})
+        return network
 
     def derived(self, build: Callable[[Network], _Derived]) -> _Derived:
         """`build(self)`, kept for as long as the network lives. This is how plans are reused."""
@@ -170,6 +169,12 @@ class Network:
         except KeyError:
             result = self._derived.setdefault(build, build(self))
         return result
+
+
+def _require_valid(variables: Mapping[str, Variable], nodes: Mapping[str, Node]) -> None:
+    lacking = [Problem(f"{name} has no distribution", own.span) for name, own in variables.items() if name not in nodes]
+    parents = {name: node.parents for name, node in nodes.items()}
+    raise_all(lacking + _real_parents_of_discrete(variables, nodes) + cycles(parents, lambda name: nodes[name].span))
 
 
 def real_parent(child: str, parent: str, span: Span | None) -> Problem:
@@ -200,18 +205,20 @@ def cycles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span |
     try:
         graphlib.TopologicalSorter(parents).prepare()
     except graphlib.CycleError:
-        import networkx
-
-        graph = networkx.DiGraph([(parent, name) for name in parents for parent in parents[name]])
-        position = {name: index for index, name in enumerate(parents)}
-        problems = []
-        for tangle in networkx.strongly_connected_components(graph):
-            first = min(tangle, key=lambda name: position.get(name, 0))
-            if len(tangle) > 1 or graph.has_edge(first, first):
-                last = next(parent for parent in parents[first] if parent in tangle)
-                ring = [*networkx.shortest_path(graph, first, last), first]
-                spelt = " -> ".join(ring if len(ring) <= 24 else [*ring[:12], "...", *ring[-11:]])
-                hint = "a variable cannot be its own ancestor: remove one of these links"
-                problems.append(Problem(f"{first} depends on itself through the cycle {spelt}", span_of(first), hint))
-        return problems
+        return list(_tangles(parents, span_of))
     return []
+
+
+def _tangles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span | None]) -> Iterator[Problem]:
+    import networkx
+
+    graph = networkx.DiGraph([(parent, name) for name in parents for parent in parents[name]])
+    position = {name: index for index, name in enumerate(parents)}
+    for tangle in networkx.strongly_connected_components(graph):
+        first = min(tangle, key=lambda name: position.get(name, 0))
+        if len(tangle) > 1 or graph.has_edge(first, first):
+            last = next(parent for parent in parents[first] if parent in tangle)
+            ring = [*networkx.shortest_path(graph, first, last), first]
+            spelt = " -> ".join(ring if len(ring) <= 24 else [*ring[:12], "...", *ring[-11:]])
+            hint = "a variable cannot be its own ancestor: remove one of these links"
+            yield Problem(f"{first} depends on itself through the cycle {spelt}", span_of(first), hint)
