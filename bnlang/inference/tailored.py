@@ -124,7 +124,11 @@ class Tailored:
                 leaves.append((factor.scope, Scaled.of(factor.values)))
             else:
                 tables.setdefault(factor.scope, []).append(factor.values)
-        leaves += [(scope, multiplied(group)) for scope, group in tables.items()]
+        # A loop's passes share one table, which need be measured only once.
+        products: dict[tuple[int, ...], Scaled] = {}
+        for scope, group in tables.items():
+            key = tuple(map(id, group))
+            leaves.append((scope, products.get(key) or products.setdefault(key, multiplied(group))))
         leaves += [(scope, Scaled.of_logs(logs)) for scope, logs in self.reduced.log_factors]
         joints = {free for scope in self.scopes if len(scope) > 1 and len(free := self.reduced.free(scope)) > 1}
         # A leaf of its own keeps each last variable from being summed early, when its other tensors meet.

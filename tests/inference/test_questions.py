@@ -13,7 +13,7 @@ from scipy import integrate, stats
 
 import bnlang
 from bnlang.inference.planning import reduction
-from bnlang.inference.questions import explain, posteriors
+from bnlang.inference.questions import explain, posteriors, sensitivity
 from bnlang.model.distributions import cases
 from bnlang.model.distributions.table import Table
 
@@ -194,6 +194,14 @@ def test_sensitivity_of_weights_and_wildcard_rows():
     for number, step in zip(numbers, np.eye(6) * 1e-6, strict=True):
         assert found[number]["derivative"] == approx((chance(numbers + step) - chance(numbers - step)) / 2e-6, abs=1e-7)
     assert (found[0.42]["row"], found[0.42]["kind"], found[0.24]["row"]) == ({"S": ["y", "z"]}, "weight", {"S": "x"})
+
+
+def test_of_too_many_numbers_the_most_sensitive_are_listed(monkeypatch):
+    net = bnlang.load("commute")
+    whole = bnlang.explain(net, "Late").sensitivity
+    monkeypatch.setattr(sensitivity, "MOST_LISTED", 4)
+    listed = bnlang.explain(net, "Late").sensitivity
+    assert [abs(entry["derivative"]) for entry in listed] == [abs(entry["derivative"]) for entry in whole[:4]]
 
 
 def test_sensitivity_of_the_branches_of_a_formula():
