@@ -2,11 +2,15 @@
 
 Times are of one run, in CPU seconds, threads and child processes included. A function is timed on a freshly loaded
 network, with its imports done. Growth is its time over that at a tenth of the size, so 10 is linear.
+pyAgrum does the same work at that tenth, on a network built beforehand, where it has the function and no other
+benchmark compares them.
 """
 
 import argparse
+import multiprocessing
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,19 +22,24 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from peers import spell_time
+from peers import spell_time, to_agrum
 
 import bnlang
 
 MODEL, UNKNOWN, ROWS = "model.bn", "unknown.bn", "rows.csv"
+PEER_SECONDS = 10
 
 
 class Job(NamedTuple):
-    """A command line, and the same work in Python. `call` gets the loaded network where there is a `model`."""
+    """A command line, and the same work in Python. `call` gets the loaded network where there is a `model`.
+
+    `peer` does it in pyAgrum, given that module, its copy of the network and the model's own findings.
+    """
 
     line: str
     call: Callable
     model: str | None = MODEL
+    peer: Callable | None = None
 
 
 def check():
@@ -42,12 +51,17 @@ def convert(suffix):
 
 
 def infer(name, value):
-    return Job(f"infer {MODEL} --given {name}={value}", partial(bnlang.infer, given={name: value}))
+    line, peer = f"infer {MODEL} --given {name}={value}", partial(peer_marginals, {name: str(value)})
+    return Job(line, partial(bnlang.infer, given={name: value}), peer=None if isinstance(value, float) else peer)
 
 
 def most_likely(name, value):
     line = f"infer {MODEL} --most-likely --given {name}={value}"
-    return Job(line, partial(bnlang.infer, given={name: value}, most_likely=True))
+    return Job(
+        line,
+        partial(bnlang.infer, given={name: value}, most_likely=True),
+        peer=partial(peer_most_likely, {name: value}),
+    )
 
 
 def explain(target, name, value):
@@ -60,7 +74,8 @@ def draw():
 
 
 def sample(count):
-    return Job(f"sample {MODEL} -n {count} -o out.csv", partial(bnlang.sample, n=count, output="out.csv"))
+    line = f"sample {MODEL} -n {count} -o out.csv"
+    return Job(line, partial(bnlang.sample, n=count, output="out.csv"), peer=partial(peer_sample, count))
 
 
 def learn(iterations=None):
@@ -84,6 +99,25 @@ def discover(kind, target=None):
 
 def plot(name):
     return Job(f"plot {MODEL} {name} -o out.png", lambda net: bnlang.plot(net, [name], "out.png"))
+
+
+def peer_marginals(given, pyagrum, net, observed):
+    engine = pyagrum.LazyPropagation(net)
+    engine.setEvidence(observed | given)
+    engine.makeInference()
+    return [engine.posterior(node) for node in net.nodes()]
+
+
+def peer_most_likely(given, pyagrum, net, observed):
+    engine = pyagrum.LazyPropagation(net)
+    engine.setEvidence(observed | given)
+    return engine.mpe()
+
+
+def peer_sample(count, pyagrum, net, _observed):
+    generator = pyagrum.BNDatabaseGenerator(net)
+    generator.drawSamples(count)
+    generator.toCSV("peer.csv")
 
 
 def learned_from(columns, text):
@@ -180,16 +214,43 @@ def process_seconds(job):
     return cpu_seconds(partial(subprocess.run, command, capture_output=True, check=True))
 
 
+def time_peer(peer, result):
+    import pyagrum
+
+    pyagrum.setNumberOfThreads(1)
+    net = bnlang.load(MODEL)
+    work = partial(peer, pyagrum, to_agrum(net), dict(net.observed))
+    signal.setitimer(signal.ITIMER_PROF, PEER_SECONDS)  # The signal ends this process.
+    try:
+        result.value = cpu_seconds(work)
+    except pyagrum.GumException:
+        result.value = -1
+
+
+def beside_peer(job, own):
+    if not job.peer or any(variable.domain.is_real for variable in bnlang.load(MODEL).variables.values()):
+        return ""
+    context = multiprocessing.get_context("spawn")
+    result = context.Value("d", PEER_SECONDS)
+    process = context.Process(target=time_peer, args=(job.peer, result))
+    process.start()
+    process.join()
+    if result.value < 0 or process.exitcode not in (0, -signal.SIGPROF):
+        return "fails"
+    return f"{'over ' * bool(process.exitcode)}{spell_time(result.value)}, {result.value / own:.3g}x"
+
+
 def show(name, size, make):
     small = make(size // 10 or size)
     # The first of two runs pays for imports and kernels.
     tenths = [min(function_seconds(job), function_seconds(job)) for job in small]
-    for job, tenth in zip(make(size), tenths, strict=True):
+    peers = [beside_peer(job, tenth) for job, tenth in zip(small, tenths, strict=True)]
+    for job, tenth, peer in zip(make(size), tenths, peers, strict=True):
         work = job.line.split()[0] + " --most-likely" * ("--most-likely" in job.line)
         whole = function_seconds(job)
         growth = f"{spell_time(tenth)} | {whole / tenth:.1f}" if size >= 10 else " | "
         times = f"{spell_time(process_seconds(job))} | {spell_time(whole)} | {growth}"
-        print(f"| {name}, {size:,} | `{work}` | {times} |", flush=True)
+        print(f"| {name}, {size:,} | `{work}` | {times} | {peer} |", flush=True)
 
 
 def cases(folder):
@@ -215,7 +276,11 @@ def main():
     if unknown := set(arguments.names) - set(known):
         parser.error(f"no case is called {unknown.pop()}: choose from {', '.join(known)}")
     warnings.simplefilter("ignore", bnlang.Notice)
-    print("| Case, size | Command | Process | Function | At a tenth | Growth |\n|---|---|--:|--:|--:|--:|")
+    print(
+        "| Case, size | Command | Process | Function | At a tenth | Growth | pyAgrum at a tenth |\n|---|---"
+        + "|--:" * 5
+        + "|"
+    )
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in arguments.names or known:
