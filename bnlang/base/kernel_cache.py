@@ -7,12 +7,14 @@ signatures at once can take one number. Here each signature has a file of its ow
 import hashlib
 import pickle
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
+from numba.extending import is_jitted
 
 from bnlang.base.errors import Error
 from bnlang.base.files import replacing
@@ -25,12 +27,29 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        version = repr((numba.__version__, self._impl.locator.get_source_stamp()))
+        version = repr((numba.__version__, [*map(_digest, sorted(_source_files(function)))]))
         self._cache_file = _SealedFiles(Path(self.cache_path, self._impl.filename_base), version)
 
     def save_overload(self, signature: object, compiled: object) -> None:
         with suppress(OSError, Error):
             super().save_overload(signature, compiled)
+
+
+def _source_files(function: Any) -> set[str]:
+    """Its own, and those of the compiled functions that it may call, whose edits Numba itself would miss."""
+    files: set[str] = set()
+    pending = [function]
+    while pending:
+        found = pending.pop()
+        if found.__code__.co_filename not in files:
+            files.add(found.__code__.co_filename)
+            pending += [value.py_func for value in found.__globals__.values() if is_jitted(value)]
+    return files
+
+
+@cache
+def _digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
 class _SealedFiles:

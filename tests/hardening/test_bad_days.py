@@ -119,6 +119,15 @@ def test_an_edited_kernel_is_compiled_again(cache_hits, tmp_path):
     assert cache_hits() == 0
 
 
+def test_a_kernel_is_compiled_again_when_its_subroutine_is_edited(cache_hits, tmp_path):
+    callee = "from bnlang.base.compiling import subroutine\n@subroutine\ndef one():\n    return 1\n"
+    (tmp_path / "callee.py").write_text(callee)
+    (tmp_path / "twice.py").write_text("from callee import one\n" + KERNEL)
+    assert [cache_hits(), cache_hits()] == [0, 1]
+    (tmp_path / "callee.py").write_text(callee + "# edited\n")
+    assert cache_hits() == 0
+
+
 @pytest.mark.parametrize("trouble", [FULL_DISK, NO_WRITABLE_FOLDER], ids=["full", "read-only"])
 def test_kernels_run_without_a_cache(trouble, cache_hits, tmp_path):
     assert cache_hits(f"import numba\n{trouble}") == 0 and not list(tmp_path.rglob("*.nbi"))
