@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
 import bnlang
+from bnlang.sklearn import Classifier
 
 RNG = np.random.default_rng(0)
 
@@ -66,37 +67,48 @@ def classes(count):
     return codes, np.array(["low", "mid", "high"])[codes]
 
 
+def by_classifier(net, frame):
+    Classifier(net, "Y").fit(frame.drop(columns="Y"), frame["Y"])
+
+
+def fitting(model, frame, peer, fit):
+    """Each of our runs has a network of its own, since a second fit of the same one has less to do."""
+    repeats = 2 if frame.size > 10_000 else 10
+    nets = [bnlang.parse(model) for _ in range(repeats)]
+    own = seconds(lambda: fit(nets.pop(), frame), repeats)
+    return own, seconds(lambda: peer.fit(frame.drop(columns="Y"), frame["Y"]), repeats)
+
+
 def naive_bayes(count, width):
     codes, labels = classes(count)
     words = np.array(["red", "green", "blue", "grey"], object)
     names = [f"X[{at + 1}]" for at in range(width)]
     frame = pd.DataFrame({name: words[(codes + RNG.integers(3, size=count)) % 4] for name in names} | {"Y": labels})
-    net = bnlang.parse(f"var Y, X[{width}] : ?\nY ~ ?\nX | Y ~ ?")
-    peer = make_pipeline(OrdinalEncoder(), CategoricalNB())
-    return seconds(lambda: bnlang.learn(net, frame), 2), seconds(lambda: peer.fit(frame[names], frame["Y"]), 2)
+    model = f"var Y, X[{width}] : ?\nY ~ ?\nX | Y ~ ?"
+    return fitting(model, frame, make_pipeline(OrdinalEncoder(), CategoricalNB()), bnlang.learn)
 
 
-def gaussian(count, width, options, peer):
+def gaussian(count, width, statement, peer, fit=bnlang.learn):
     codes, labels = classes(count)
     names = [f"X[{at + 1}]" for at in range(width)]
     frame = pd.DataFrame({name: RNG.normal(size=count) + codes for name in names} | {"Y": labels})
-    net = bnlang.parse(f"var Y : ?\nvar X[{width}] : real\nY ~ ?\n(X) | Y ~ normal(mean: ?, cov: ?{options})")
-    return seconds(lambda: bnlang.learn(net, frame), 2), seconds(lambda: peer.fit(frame[names], frame["Y"]), 2)
+    return fitting(f"var Y : ?\nvar X[{width}] : real\nY ~ ?\n{statement}", frame, peer, fit)
 
 
 def cases(alarm, folder):
-    diagonal, shared = ", diagonal: true", ", shared: true"
+    each, joint = "X | Y ~ normal(mean: ?, sd: ?)", "(X) | Y ~ normal(mean: ?, cov: ?{})".format
     yield "EM on alarm, 20% blanks, for each row and iteration", "pyAgrum", em(bnlang.load(alarm), folder)
     yield "Counting alarm from a CSV of 500,000 rows", "pyAgrum", counting(alarm, folder)
     for count, width in (1_000_000, 10), (1000, 5000), (150, 4):
         size = f"{count:,} rows of {width:,}"
         yield f"Naive Bayes, {size}", "scikit-learn", naive_bayes(count, width)
-        yield f"Gaussian Naive Bayes, {size}", "scikit-learn", gaussian(count, width, diagonal, GaussianNB())
-    for name, options, peer in (
-        ("Shared", shared, LinearDiscriminantAnalysis()),
-        ("Full", "", QuadraticDiscriminantAnalysis()),
+        yield f"Gaussian Naive Bayes, {size}", "scikit-learn", gaussian(count, width, each, GaussianNB())
+        yield "The same, by `Classifier`", "scikit-learn", gaussian(count, width, each, GaussianNB(), by_classifier)
+    for name, statement, peer in (
+        ("Shared", joint(", shared: true"), LinearDiscriminantAnalysis()),
+        ("Full", joint(""), QuadraticDiscriminantAnalysis()),
     ):
-        yield f"{name} covariance, 1,000,000 rows of 10", "scikit-learn", gaussian(1_000_000, 10, options, peer)
+        yield f"{name} covariance, 1,000,000 rows of 10", "scikit-learn", gaussian(1_000_000, 10, statement, peer)
 
 
 def main():

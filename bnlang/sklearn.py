@@ -63,7 +63,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             options = self.estimate, self.refit, self.iterations, self.restarts, self.random_state
             network = bnlang.learn(network, self._labelled(frame, labels, column), *options)
         self.network_ = network
-        self.classes_ = np.sort(labels[column.arg_unique().filter(column.unique(maintain_order=True).is_not_null())])
+        firsts = column.arg_unique()
+        self.classes_ = np.sort(labels[firsts.filter(column.gather(firsts).is_not_null())])
         self._states = [self._state(label) for label in self.classes_]
         return self
 
@@ -114,5 +115,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def _series(values: Any) -> pl.Series:
     if values.dtype != object:
         return pl.Series(np.ascontiguousarray(values), nan_to_null=True)
+    return pl.Series([value if type(value) is str else _text(value) for value in values.tolist()], dtype=pl.String)
+
+
+def _text(value: object) -> str | None:
     # NaN and pandas' NA differ from themselves.
-    return pl.Series([None if v is None or str(v == v) != "True" else text_of(v) for v in values], dtype=pl.String)
+    return None if value is None or str(value == value) != "True" else text_of(value)

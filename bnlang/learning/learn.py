@@ -154,8 +154,8 @@ def _climbed(
 def _report(steps: Steps, count: Count, method: str, estimate: str) -> Report:
     names = steps.unknowns.network.variables
     learned = {name for each in steps.parameters for name in each.names}
-    unreached = (row for each, n in zip(steps.parameters, count.statistics, strict=True) for row in each.unreached(n))
-    listed = tuple(itertools.islice(unreached, MOST_UNREACHED_LISTED))
+    unreached = [each.unreached(counted) for each, counted in zip(steps.parameters, count.statistics, strict=True)]
+    words = (row for number, rows in unreached if number for row in rows)
     return Report(
         method=method,
         estimate=estimate,
@@ -165,6 +165,6 @@ def _report(steps: Steps, count: Count, method: str, estimate: str) -> Report:
         log_marginal_likelihood=None,
         hidden=tuple(name for name in names if name not in steps.survey.observed),
         fixed=tuple(name for name in names if name not in learned),
-        unreached=listed,
-        unreached_count=len(listed) + sum(1 for _ in unreached),
+        unreached=tuple(itertools.islice(words, MOST_UNREACHED_LISTED)),
+        unreached_count=sum(number for number, _ in unreached),
     )

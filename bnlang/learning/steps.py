@@ -77,19 +77,18 @@ class Steps:
         return not self.filled_in
 
     @functools.cached_property
-    def filled_in(self) -> list[str]:
+    def filled_in(self) -> set[str]:
         """The variables whose statistics hold cases that the E-step has to guess."""
         parents = {parent for name in self.relevant for parent in self.unknowns.network.nodes[name].parents}
         # A blank in a variable with no children only takes the row out of that variable's count.
         leaves = {node.name for node in self._counted if len(node.group) == 1} & self._flags.flag_of.keys() - parents
-        return [
-            node.name
-            for each, nodes in zip(self.parameters, self._nodes, strict=True)
-            for node in (nodes if each.is_countable else each.site.nodes)
-            if not each.is_countable
-            or not self.never_blank.issuperset(node.parents)
-            or not (node.name in leaves or self.never_blank.issuperset(node.group))
-        ]
+
+        def is_seen(node: Node) -> bool:
+            has_values = node.name in leaves or self.never_blank.issuperset(node.group)
+            return has_values and self.never_blank.issuperset(node.parents)
+
+        guessed = {name for each in self.parameters if not each.is_countable for name in each.names}
+        return guessed.union(*(node.group for node in self._counted if not is_seen(node)))
 
     @collector_paused()
     def count(

@@ -206,3 +206,8 @@ def test_a_model_learned_again_follows_the_new_options_and_states():
     assert table_of(learn(model, first, estimate="ml"), "A") == approx([1 / 3, 2 / 3])
     assert table_of(learn(model, first, estimate="ml", refit=True), "B") == approx([1, 0])
     assert learn(model, second, estimate="ml", refit=True).variables["A"].states == ("p", "q", "r")
+
+
+def test_all_unreached_rows_are_counted_and_the_first_are_listed():
+    report = learn("var A : 1..1500\nvar B : bool\nA ~ uniform\nB | A ~ ?", {"A": [1, 2], "B": [True, False]}).report
+    assert (report.unreached_count, len(report.unreached), report.unreached[0]) == (1498, 1000, "B when A = 3")

@@ -113,8 +113,8 @@ class Parameters(ABC, Generic[Counted, Fit]):
         return None
 
     @abstractmethod
-    def unreached(self, counted: Counted) -> Iterator[str]:
-        """Words for each row that no data reached."""
+    def unreached(self, counted: Counted) -> tuple[int, Iterable[str]]:
+        """How many rows no data reached, and words for each, which are made as they are asked for."""
 
     def can_do_without_data(self) -> bool:
         """Whether the prior alone gives values. If not, the numbers stay as they are written."""

@@ -20,6 +20,7 @@ from bnlang.model.distributions.normal import SINGULAR, least_eigenvalues
 # Least squares leaves about this share of a variance that its line explains in full.
 _EXACT_FIT = 1e-13
 _LOST_DIGITS = 1e-8
+_LARGEST_VARIANCE = 1e300
 _REMEDY = "remove the column, or learn with the default estimate, which smooths"
 
 
@@ -54,10 +55,10 @@ class Pool:
     def require_density(self, covariance: Floats, of_rows: Sequence[Sample], names: Sequence[str]) -> None:
         variances, cases = diagonal_of(covariance), of_rows[self.numbers[0]]
         where = f" when {self.first.when}" if self.first.when and len(self.numbers) == 1 else ""
-        if (bad := ~(np.abs(variances) < 1e300)).any():
-            raise self._fault(f"the values of {_chosen(names, bad)} are too large to compute with{where}", None)
-        if (bad := has_no_spread(variances, cases) & (not self.is_smoothed)).any() or (bad := variances <= 0).any():
-            raise self._fault(f"the variance of {_chosen(names, bad)} would be 0{where}", _REMEDY)
+        if (huge := ~(np.abs(variances) < _LARGEST_VARIANCE)).any():
+            raise self._fault(f"the values of {_chosen(names, huge)} are too large to compute with{where}", None)
+        if (flat := variances <= 0 if self.is_smoothed else has_no_spread(variances, cases)).any():
+            raise self._fault(f"the variance of {_chosen(names, flat)} would be 0{where}", _REMEDY)
         if not self.is_diagonal and least_eigenvalues(covariance) <= 10 * SINGULAR:
             direction = np.abs(np.linalg.eigh(covariance / np.sqrt(np.outer(variances, variances)))[1][:, 0])
             columns = _chosen(names, direction > 1e-3 * direction.max())

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
 _UNREACHED = 1e-9
 _LEAST_DRAWN = 0.1
+# Starts: the weight that is spread over all states, and how closely a random one keeps to its numbers.
+_NUDGE_TO_PRIOR, _NUDGE_TO_PLAIN = 1e-9, 1e-3
+_SURENESS_OF_OPEN, _SURENESS_OF_PLAIN = 2.0, 1000.0
 # Weak weights leave room for every cause to grow, where strong ones would explain all rows at once.
 FIRST_WEIGHTS = 0.05, 0.15
 
@@ -103,10 +106,12 @@ class DirichletRows(Parameters[Floats, RowFit]):
         states, generator = len(self.domain), start.generator
         is_open = np.isnan(self.given[:, 0]) | ((self.worth[:, 0] == 0) & (not start.is_first))
         # EM never leaves a probability of 0, and leaves a tiny one slowly.
-        counts = np.where(is_open[:, None], 1.0, self.given + np.where(self.worth > 0, 1e-9, 1e-3) / states)
+        nudges = np.where(self.worth > 0, _NUDGE_TO_PRIOR, _NUDGE_TO_PLAIN) / states
+        counts = np.where(is_open[:, None], 1.0, self.given + nudges)
         if generator:
-            sureness = np.where(is_open[:, None], 2.0, np.where(self.worth > 0, self.worth + states, 1000.0))
-            counts = generator.gamma(counts * sureness) + 1e-3 * counts
+            sureness = np.where(self.worth > 0, self.worth + states, _SURENESS_OF_PLAIN)
+            sureness[is_open] = _SURENESS_OF_OPEN
+            counts = generator.gamma(counts * sureness) + _NUDGE_TO_PLAIN * counts
         if (weights := is_open & self._is_weight).any():
             chances = generator.uniform(*FIRST_WEIGHTS, weights.sum()) if generator else FIRST_WEIGHTS[1]
             counts[weights, 0], counts[weights, 1] = chances, 1 - chances
@@ -162,9 +167,9 @@ class DirichletRows(Parameters[Floats, RowFit]):
         gained = _log_gamma_ratio(self.prior[possible], counted[possible])
         return gained - _log_gamma_ratio(self.prior.sum(axis=1), counted.sum(axis=1))
 
-    def unreached(self, counted: Floats) -> Iterator[str]:
+    def unreached(self, counted: Floats) -> tuple[int, Iterable[str]]:
         is_empty = counted.sum(axis=1) < _UNREACHED
-        return (described(self.site, when) for _, when in self.conditions(is_empty)) if is_empty.any() else iter(())
+        return int(np.count_nonzero(is_empty)), (described(self.site, when) for _, when in self.conditions(is_empty))
 
     def conditions(self, wanted: Mask) -> Iterator[tuple[int, str]]:
         """The wanted rows, with words for when each applies."""

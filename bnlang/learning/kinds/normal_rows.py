@@ -95,11 +95,18 @@ def _row(mark: NormalMark, normal: Normal, combinations: Ints, when: str, regres
     line = Line(np.zeros(normal.members), np.zeros((normal.members, 0)))
     if bell.mean.worth < math.inf:
         line = Line(normal.intercepts[first], normal.slopes[first][:, mark.columns])
-    prior = Sample.none(line.slopes.shape[1], normal.members, bell.is_diagonal)
-    if 0 < bell.mean.worth < math.inf:
-        x, covariance = bell.parents or (prior.x, prior.xx)
-        xx = covariance * bell.mean.worth
-        xy = xx @ line.slopes.T
-        yy = np.einsum("mp,pm->m", line.slopes, xy) if bell.is_diagonal else line.slopes @ xy
-        prior = Sample(bell.mean.worth, x, line.intercepts + line.slopes @ x, xx, xy, yy)
+    prior = _cases_behind(line, bell)
     return NormalRow(mark, when, regressors, line, shaped(covariances[first], bell.is_diagonal), prior)
+
+
+def _cases_behind(line: Line, bell: Bell) -> Sample:
+    """Cases that all lie on the line, with their real parents where `parents:` says."""
+    members, regressors = line.slopes.shape
+    none = Sample.none(regressors, members, bell.is_diagonal)
+    if not 0 < bell.mean.worth < math.inf:
+        return none
+    x, covariance = bell.parents or (none.x, none.xx)
+    xx = covariance * bell.mean.worth
+    xy = xx @ line.slopes.T
+    yy = np.einsum("mp,pm->m", line.slopes, xy) if bell.is_diagonal else line.slopes @ xy
+    return Sample(bell.mean.worth, x, line.intercepts + line.slopes @ x, xx, xy, yy)

@@ -193,9 +193,9 @@ class Normals(Parameters[list[Sample], NormalFit]):
             found += log_density(covariance, pool.scatter, pool.weight) + pool.log_smoothing(covariance, fit.smoothing)
         return found
 
-    def unreached(self, counted: list[Sample]) -> Iterator[str]:
+    def unreached(self, counted: list[Sample]) -> tuple[int, Iterable[str]]:
         empty = [row for row, data in zip(self._rows, counted, strict=True) if not data.weight]
-        return (described(site, row.when) for site in self.sites for row in empty)
+        return len(self.sites) * len(empty), (described(site, row.when) for site in self.sites for row in empty)
 
     def can_do_without_data(self) -> bool:
         if not all(normal.is_learned for normal in self._places):
