@@ -29,7 +29,8 @@ from bnlang.data.table import Block, blocks_of
 _SEPARATORS = ";,\t|"
 _HEAD_CHARACTERS = 2**17
 _MOST_STRETCH_CHARACTERS = 2**26
-# Text is copied several times on its way to Polars, which costs little in pieces that stay in the processor's cache.
+# Text is copied several times on its way to Polars, which costs little in amounts that stay in the processor's caches.
+_READ_CHARACTERS = 2**17
 _PIECE_CHARACTERS = 2**22
 _LEAST_PIECE_LINES = 4000
 
@@ -43,7 +44,7 @@ class Delimited:
         self._path, self.name = os.path.abspath(path), name
         self.path: str | None = self._path
         with self._opened() as file:
-            head = self._whole_lines(file, _HEAD_CHARACTERS)
+            head = "".join(self._whole_lines(file, _HEAD_CHARACTERS))
             head += "".join(self._line(file) for _ in range(5 - head.count("\n")))
         lines = io.StringIO(head).readlines()
         readings = [reading for mark in _SEPARATORS if (reading := self._reading(lines, mark, keys))]
@@ -54,6 +55,8 @@ class Delimited:
         self.expects_decimal_commas = self._separator == ";" and len(self.headings) > 1
         self._body_start = sum(map(len, lines[: self._header.line - 1])) + len(self._header.text)
         self._line_length = len(head) / len(lines)
+        # Under a header of our own, Polars cannot take the first cell for the signature of a compressed file.
+        self._own_header = (self._separator.join(map(str, range(len(self.headings)))) + "\n").encode()
 
     def place_of_heading(self, column: int | None) -> Place:
         return self._header.span(column)
@@ -87,44 +90,40 @@ class Delimited:
         return (pl.concat(frames), end) if frames else None
 
     def _next_piece(self, file: TextIO, start: int, size: int) -> tuple[pl.DataFrame, int] | None:
-        if not (text := self._whole_lines(file, size)):
+        encoded, end = [self._own_header], start
+        for text in self._whole_lines(file, size):
+            encoded.append(text.encode())
+            end += len(text)
+        if end == start:
             return None
         with suppress(pl.exceptions.PolarsError):
-            content = text.encode()
-            if self._is_regular(frame := self._parsed(content), content):
-                return frame, start + len(text)
+            if self._is_regular(frame := self._parsed(content := b"".join(encoded)), content):
+                return frame, end
+        text = b"".join(encoded[1:]).decode()
         try:
             return self._tidied(text, file, start, 1)
         except Error:  # Lines are counted only now, for the message.
             with self._opened() as again:
                 line = _skip(again, start)
-                return self._tidied(self._whole_lines(again, size), again, start, line)
+                return self._tidied(again.read(len(text)), again, start, line)
 
     def _parsed(self, content: bytes) -> pl.DataFrame:
-        # Under a header of our own, Polars cannot take the first cell for the signature of a compressed file.
-        header = self._separator.join(map(str, range(len(self.headings)))) + "\n"
         quote = '"' if b'"' in content else None  # Minding quotes slows Polars down.
-        return pl.read_csv(header.encode() + content, separator=self._separator, quote_char=quote, infer_schema=False)
+        return pl.read_csv(content, separator=self._separator, quote_char=quote, infer_schema=False)
 
     def _is_regular(self, frame: pl.DataFrame, content: bytes) -> bool:
         """Whether Polars read what the `csv` module would have, with no short or empty row."""
         has_quotes = b'"' in content
         if has_quotes and f'{self._separator} "'.encode() in content:
             return False
-        suspects = frame
-        for at in range(frame.width - 1, -1, -1):  # An empty row ends in a blank, and so does a padded one.
-            is_blank = suspects.to_series(at).str.strip_chars().fill_null("") == ""
-            if not is_blank.any():
-                break
-            suspects = suspects.filter(is_blank)
-        else:
+        if _has_an_empty_row(frame):
             return False
-        if not frame.to_series(-1).has_nulls():
+        if not frame.to_series(-1).has_nulls():  # A row that was padded ends in a blank.
             return True
         separators = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(self._separator))
         if has_quotes:
             separators -= int(pl.concat(frame.get_columns()).str.count_matches(self._separator, literal=True).sum())
-        return bool(separators == frame.height * (frame.width - 1))
+        return bool(separators == (1 + frame.height) * (frame.width - 1))
 
     def _tidied(self, text: str, rest: TextIO, start: int, line: int) -> tuple[pl.DataFrame, int]:
         """The rows of `text`, reading on into `rest` if it ends inside a quoted cell."""
@@ -137,7 +136,7 @@ class Delimited:
                 writer.writerow(record.cells)
             if (end := end + len(record.text)) >= start + len(text):
                 break
-        return self._parsed(tidy.getvalue().encode()), end
+        return self._parsed(self._own_header + tidy.getvalue().encode()), end
 
     def _place(self, start: int, row: int, column: int | None) -> Place:
         with self._opened() as file:
@@ -145,10 +144,11 @@ class Delimited:
             record = next(islice((record for record in records if not record.is_empty), row, None), None)
         return record.span(column) if record else self.name
 
-    def _whole_lines(self, file: TextIO, size: int) -> str:
-        text = file.read(size)
-        text += self._line(file)
-        return text
+    def _whole_lines(self, file: TextIO, size: int) -> Iterator[str]:
+        """`size` characters and the rest of the line that they end in, a little at a time."""
+        for done in range(0, size, _READ_CHARACTERS):
+            yield file.read(min(_READ_CHARACTERS, size - done))
+        yield self._line(file)
 
     def _line(self, file: TextIO) -> str:
         if len(line := file.readline(MOST_LINE_CHARACTERS)) == MOST_LINE_CHARACTERS:
@@ -168,6 +168,17 @@ class Delimited:
             raise fault(f"{self.name} is not UTF-8 text, near {near!r}", hint="save it as CSV in UTF-8") from None
         except (OSError, EOFError, zlib.error) as error:
             raise fault(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _has_an_empty_row(frame: pl.DataFrame) -> bool:
+    suspects = None
+    for at in reversed(range(frame.width)):
+        cells = frame.to_series(at) if suspects is None else frame.to_series(at).gather(suspects)
+        blanks = (cells.str.strip_chars().fill_null("") == "").arg_true()
+        if blanks.is_empty():
+            return False
+        suspects = blanks if suspects is None else suspects.gather(blanks)
+    return True
 
 
 def _skip(file: TextIO, characters: int) -> int:

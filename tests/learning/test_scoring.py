@@ -1,3 +1,4 @@
+import itertools
 import math
 import subprocess
 import sys
@@ -11,7 +12,6 @@ from pytest import approx
 
 import bnlang
 from bnlang.data.writing import frame_of
-from bnlang.inference.outcome import TooLarge
 from bnlang.inference.rows import runners, scores
 from bnlang.model.decision import Decision
 from bnlang.model.network import Network
@@ -21,16 +21,12 @@ IRIS = Path(bnlang.__file__).parent.parent / "models" / "iris.csv"
 PAIR = "var A, B : bool\nA ~ 0.2\nB | A ~ table { true -> 0.9; false -> 0.1 }\n"
 
 
-def too_large(*_):
-    raise TooLarge(0)
-
-
 @pytest.mark.parametrize("way", ["numpy", "compiled", "alone"])
 @pytest.mark.parametrize("seed", range(12))
 def test_scores_match_enumeration(seed, way, monkeypatch):
     monkeypatch.setattr(runners, "_repays_compiling", lambda spent, setup: way == "compiled")
     if way == "alone":
-        monkeypatch.setattr(scores, "_score_together", too_large)
+        monkeypatch.setattr(scores, "_batch_for", lambda *_: None)
     net, rng = mixed_network(seed), np.random.default_rng(seed)
     losses = rng.random((len(net.variables["V2"].domain), len(net.variables["V1"].domain), 2))
     act = Decision("Act", Domain(("go", "stay")), ("V2", "V1"), losses)
@@ -150,6 +146,37 @@ def test_folds_take_small_priors_however_many_rows_a_table_has():
     assert bnlang.evaluate(expert, rows, "A", folds=2).rows == 100
 
 
-def test_a_row_whose_own_plan_does_not_fit_is_refused_with_its_place():
-    with pytest.raises(bnlang.Error, match=r"(?s)row 1.*bnlang infer"):
+def test_strong_priors_can_be_vouched_for():
+    expert, rows = bnlang.parse("var A, B : bool\nA ~ 0.5 worth 100\nB ~ 0.5"), pl.DataFrame({"A": [1] * 4, "B": 1})
+    with pytest.raises(bnlang.Error, match="--trust-priors"):
+        bnlang.evaluate(expert, rows, "A", folds=2)
+    assert bnlang.evaluate(expert, rows, "A", folds=2, trust_priors=True).log_loss == approx(-math.log(52 / 102))
+
+
+def tangle(size=18):
+    """A child of every pair of causes, so that no plan is smaller than all the causes together."""
+    pairs = list(itertools.combinations(range(1, size + 1), 2))
+    table = "table { true, true -> 0.53; else -> 0.5 }"
+    links = "".join(f"E[{at}] | C[{a}], C[{b}] ~ {table}\n" for at, (a, b) in enumerate(pairs, 1))
+    return bnlang.parse(f"var C[{size}], E[{len(pairs)}] : bool\nC ~ 0.3\n{links}"), len(pairs)
+
+
+def test_only_rows_with_no_exact_plan_are_sampled():
+    net, effects = tangle()
+    rows = pl.DataFrame({f"E[{at}]": [True, at == 1 or None, True] for at in range(1, effects + 1)})
+    exact = bnlang.predict(net, rows, "C[1]")
+    with pytest.warns(bnlang.Notice, match="2 rows had no exact plan"):
+        rough = bnlang.predict(net, rows, "C[1]", memory="1MB")
+    assert rough["P(C[1]=true)"].to_list() == approx(exact["P(C[1]=true)"].to_list(), abs=0.015)
+    assert rough["P(C[1]=true)"][1] == approx(0.3 * 0.509 / 0.5027)
+    assert rough["log_evidence"].to_list() == [None, approx(math.log(0.5027)), None]
+    with pytest.warns(bnlang.Notice, match="2 rows had no exact plan"):
+        found = bnlang.evaluate(net, rows.with_columns(pl.lit(True).alias("C[1]")), "C[1]", memory="1MB")
+    assert found.log_loss == approx(-exact["P(C[1]=true)"].log().mean(), abs=0.03)
+
+
+def test_a_row_that_does_not_converge_is_refused_with_its_place(monkeypatch):
+    monkeypatch.setattr(scores, "_SAMPLING", scores._SAMPLING._replace(time=0.05))
+    with pytest.raises(bnlang.Error, match=r"(?s)row 1.*bnlang infer") as refusal:
         bnlang.predict(bnlang.load("asia"), pl.DataFrame({"Dyspnoea": [True]}), memory=1)
+    assert refusal.value.exit_status == 3

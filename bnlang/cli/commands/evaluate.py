@@ -29,10 +29,11 @@ def declare(parser: ArgumentParser) -> None:
     folds.add_argument("--seed", metavar="N", type=whole_number, help="picks the folds (default: 0)")
     folds.add_argument("--estimate", choices=ESTIMATES, default="posterior", help="as for learn")
     folds.add_argument("--refit", action="store_true", help="as for learn")
+    folds.add_argument("--trust-priors", action="store_true", help="strong priors were not learned from these rows")
 
 
 def run(args: Namespace) -> None:
-    options = {name: getattr(args, name) for name in ("folds", "seed", "estimate", "refit", "memory")}
+    options = {name: getattr(args, name) for name in ("folds", "seed", "estimate", "refit", "trust_priors", "memory")}
     check_plot(args)
     with showing_progress("Evaluating"):
         network = load_model(args.model)

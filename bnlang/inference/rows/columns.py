@@ -1,8 +1,9 @@
 """The columns of some rows, by the numbers of their variables."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,44 +19,65 @@ LANES = 32
 """The rows that a kernel works on at once."""
 
 
-class Columns:
-    """`states[position[variable]]` is a discrete variable's column, with the last row repeated to fill the lanes.
+class Coverage(NamedTuple):
+    """Which variables some rows speak of.
 
-    Those in `complete`, and the reals in `always_measured`, are never blank. The model's own `observe` findings hold
-    in every row.
+    The discrete ones that are `given` have a state in some row, and those in `complete` in every row. `measured` and
+    `always_measured` are the real ones that have a column, and those that have no blank.
+    """
+
+    given: tuple[int, ...]
+    complete: frozenset[int]
+    measured: frozenset[int]
+    always_measured: frozenset[int]
+
+    def free(self, variables: Scope) -> Scope:
+        """Those that a plan must sum over, in the order of its leaves' axes."""
+        return tuple(sorted(variable for variable in variables if variable not in self.complete))
+
+
+class Columns:
+    """`states` has a line for each variable that is given, with the last row repeated to fill the lanes.
+
+    The model's own `observe` findings hold in every row.
     """
 
     def __init__(self, network: Network, rows: Rows) -> None:
         model, reals = network.derived(Numbered), network.derived(Reals)
         named: dict[str, NDArray[Any]] = {**rows.states, **rows.measurements}
         named |= {name: _observed_column(network, rows, name) for name in network.observed}
-        columns = [(number, named[name]) for name, number in model.number.items() if name in named]
-        # Kernels are compiled for each type, so there are only two.
-        kind = np.int8 if state_type(max((model.sizes[v] for v, _ in columns), default=0)) is np.int8 else np.int32
-        self.states = np.empty((len(columns), rows.count + 2 * LANES), kind)
-        for position, (_, column) in enumerate(columns):
-            self.states[position, : rows.count] = column
-        self.states[:, rows.count :] = self.states[:, rows.count - 1, None]
-        lowest, highest = self.states.min(axis=1).tolist(), self.states.max(axis=1).tolist()
-        self.position = {variable: at for at, (variable, _) in enumerate(columns) if highest[at] != MISSING}
-        self.complete = frozenset(variable for at, (variable, _) in enumerate(columns) if lowest[at] != MISSING)
-        self.measurements = {number: named[name] for name, number in reals.number.items() if name in named}
-        self.always_measured = {v for v, column in self.measurements.items() if not math.isnan(column.min())}
-
-    def free(self, variables: Scope) -> Scope:
-        """Those that a plan must sum over, in the order of its leaves' axes."""
-        return tuple(sorted(variable for variable in variables if variable not in self.complete))
+        discrete = {number: named[name] for name, number in model.number.items() if name in named}
+        states = _padded(discrete.values(), rows.count, max(map(model.sizes.__getitem__, discrete), default=0))
+        is_given, is_complete = states.max(axis=1) != MISSING, states.min(axis=1) != MISSING
+        self.states = states if is_given.all() else states[is_given]
+        self._measurements = {number: named[name] for name, number in reals.number.items() if name in named}
+        self.coverage = Coverage(
+            tuple(compress(discrete, is_given.tolist())),
+            frozenset(compress(discrete, is_complete.tolist())),
+            frozenset(self._measurements),
+            frozenset(variable for variable, column in self._measurements.items() if not math.isnan(column.min())),
+        )
+        self._line = {variable: line for line, variable in enumerate(self.coverage.given)}
 
     def known(self, variables: Scope, rows: slice) -> dict[int, States]:
         """The states of those that are never blank."""
-        return {v: self.states[self.position[v], rows] for v in variables if v in self.complete}
+        return {v: self.states[self._line[v], rows] for v in variables if v in self.coverage.complete}
 
     def measured(self, reals: Sequence[int], rows: slice) -> Floats:
         """A line for each real variable, with NaN for a blank."""
         values = np.empty((len(reals), rows.stop - rows.start))
         for line, variable in enumerate(reals):
-            values[line] = self.measurements[variable][rows] if variable in self.measurements else math.nan
+            values[line] = self._measurements[variable][rows] if variable in self._measurements else math.nan
         return values
+
+
+def _padded(columns: Collection[States], count: int, most_states: int) -> States:
+    # Kernels are compiled for each type, so there are only two.
+    states = np.empty((len(columns), count + 2 * LANES), np.int8 if state_type(most_states) is np.int8 else np.int32)
+    for line, column in enumerate(columns):
+        states[line, :count] = column
+    states[:, count:] = states[:, count - 1, None]
+    return states
 
 
 def _observed_column(network: Network, rows: Rows, name: str) -> NDArray[Any]:

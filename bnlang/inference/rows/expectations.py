@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
@@ -17,6 +18,7 @@ from bnlang.inference.gaussian.reals import Reals
 from bnlang.inference.numbered import Numbered
 from bnlang.inference.rows.batch import Batch, Outcome
 from bnlang.inference.rows.noisy import Drawn
+from bnlang.inference.rows.prepared import Question
 from bnlang.model.arrays import Floats
 from bnlang.model.network import Network
 
@@ -36,7 +38,7 @@ class Expectations:
     def __add__(self, other: Expectations) -> Expectations:
         return Expectations(
             self.log_likelihood + other.log_likelihood,
-            {name: list(map(_added, own, other.counts[name])) for name, own in self.counts.items()},
+            {name: list(map(operator.add, own, other.counts[name])) for name, own in self.counts.items()},
             {name: own + other.moments[name] for name, own in self.moments.items()},
         )
 
@@ -58,12 +60,12 @@ def expect(
     model, reals, named = network.derived(Numbered), network.derived(Reals), dict.fromkeys(names)
     discrete = [name for name in named if name in model.number]
     groups = {(group := network.nodes[name].group)[0]: group for name in named if name in reals.number}
-    wanted = {reals.number[member] for group in groups.values() for member in group}
-    counted = [model.number[name] for name in discrete]
-    batch = Batch(network, rows, memory, counted, wanted=wanted, most_products=most_products, job_rows=job_rows)
-    total = reduce(_Sums.plus, batch.map(_Sums.of, weights))
-    counts = batch.tables.split(batch.layout.counts(batch.numbers, total.tallies))
-    holders = [members for piece in batch.pieces if piece.wanted for members, _ in piece.tallies()]
+    wanted = frozenset(reals.number[member] for group in groups.values() for member in group)
+    question = Question(counted=tuple(model.number[name] for name in discrete), wanted=wanted)
+    batch = Batch(network, rows, question, memory, most_products, job_rows)
+    total, prepared = reduce(_Sums.plus, batch.map(_Sums.of, weights)), batch.prepared
+    counts = prepared.tables.split(prepared.layout.counts(prepared.numbers, total.tallies))
+    holders = [members for piece in prepared.pieces if piece.wanted for members, _ in piece.tallies()]
     place = {
         reals.names[member]: (moments, column)
         for members, moments in zip(holders, total.moments, strict=True)
@@ -95,7 +97,3 @@ class _Sums(NamedTuple):
 def _of_group(members: list[tuple[Moments, int]]) -> Moments:
     whole = members[0][0]
     return Moments.of_members(members) if whole.yy.ndim == 2 else whole
-
-
-def _added(first: Floats | Drawn, second: Floats | Drawn) -> Floats | Drawn:
-    return first + second

@@ -5,10 +5,9 @@ its factor's last axis: a blank in a variable that no other factor holds just lo
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate
-from math import prod
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +22,11 @@ _EXPECTED_RUNS = 100
 
 
 class Shapes(NamedTuple):
-    """`columns` pairs each variable with its column. `weighed` are the scopes of logs that come with each row."""
+    """Each variable that is `given` has a column, in that order. `weighed` are the scopes of each row's own logs."""
 
     sizes: tuple[int, ...]
     factors: tuple[Scope, ...]
-    columns: tuple[tuple[int, int], ...]
+    given: tuple[int, ...]
     complete: frozenset[int]
     weighed: tuple[Scope, ...]
     asked: tuple[Scope, ...]
@@ -49,39 +48,23 @@ class Layout:
     """
 
     def __init__(self, shapes: Shapes) -> None:
-        self.sizes = sizes = shapes.sizes
-        self._column = dict(shapes.columns)
-        self._terms: dict[Scope, list[Term]] = {scope: [] for scope in (*shapes.weighed, *shapes.asked, ())}
-        self._starts = [0]
-        self._widths: list[int] = []
-        self._offsets = lru_cache(maxsize=None)(_offsets)
-        uses = Counter(variable for scope in (*shapes.factors, *self._terms) for variable in scope)
-        for scope in shapes.factors:
-            childless = scope and uses[scope[-1]] == 1 and scope[-1] in self._column
-            self._add_factor(scope, {*shapes.complete.intersection(scope), *(scope[-1:] if childless else ())})
-        uses = Counter(variable for scope in self._terms for variable in scope)
-        self.indicators = np.concatenate([np.empty(0), *(self._add_indicator(v) for v in uses if v in self._column)])
-        self.starts, self.half = np.array(self._starts), self._starts[-1]
-        lengths = np.array(self._widths, np.intp)
-        self.row_lengths = np.repeat(lengths, np.diff(self.starts) // lengths)
-        self.row_starts = np.cumsum(self.row_lengths) - self.row_lengths
+        placed = _Placement(shapes)
+        self.starts, self.half = np.array(placed.starts), placed.starts[-1]
+        self._indicators = placed.indicators
+        widths = np.array(placed.widths, np.intp)
+        self._row_lengths = np.repeat(widths, np.diff(self.starts) // widths)
+        self._row_starts = np.cumsum(self._row_lengths) - self._row_lengths
 
-        uses = Counter(variable for scope in self._terms for variable in scope)
-        scopes = [*self._terms, *((variable,) for variable, count in uses.items() if count == 1)]
-        self.terms = [*self._terms.values(), *([] for _ in range(len(scopes) - len(self._terms)))]
-        with task("Planning"):
-            order = find_order(scopes, sizes, _EXPECTED_RUNS)
-        if order.variables is None:
-            raise TooLarge(order.cost, is_lower_bound=True)
-        self.plan = Plan(scopes, sizes, order.variables)
+        self.plan = _plan(list(placed.terms), shapes.sizes)
+        self.terms = [*placed.terms.values(), *([] for _ in range(self.plan.leaves - len(placed.terms)))]
         self.products = sum(map(self.plan.products, self.plan.steps))
         self.lookups = sum(len(terms) * entries for terms, entries in zip(self.terms, self.plan.entries, strict=False))
-        self.leaf_of = {scope: leaf for leaf, scope in enumerate(self._terms)}
+        self.leaf_of = {scope: leaf for leaf, scope in enumerate(placed.terms)}
         self.weighed, self.weighed_lines = self._lines(shapes.weighed)
         self.asked, self.asked_lines = self._lines(shapes.asked)
 
     def tables(self, factors: Sequence[Floats]) -> Floats:
-        first = np.concatenate([*(values.ravel() for values in factors), self.indicators])
+        first = np.concatenate([*(values.ravel() for values in factors), *self._indicators])
         return np.concatenate([first, self._row_sums(first)])
 
     def counts(self, tables: Floats, tallies: Floats) -> Floats:
@@ -98,34 +81,68 @@ class Layout:
         return wanted
 
     def _row_sums(self, entries: Floats) -> Floats:
-        sums: Floats = np.add.reduceat(entries, self.row_starts)
-        return sums.repeat(self.row_lengths)
+        sums: Floats = np.add.reduceat(entries, self._row_starts)
+        return sums.repeat(self._row_lengths)
+
+    def _lines(self, scopes: Sequence[Scope]) -> tuple[dict[int, slice], int]:
+        bounds = [0, *accumulate(map(self.plan.count, scopes))]
+        return {self.leaf_of[scope]: slice(*bounds[at : at + 2]) for at, scope in enumerate(scopes)}, bounds[-1]
+
+
+class _Placement:
+    """Gives each table its place in the array, and its term in the leaf of the variables that it leaves free.
+
+    A table runs from one of `starts` to the next, in rows of its `widths`. The `indicators` follow the factors.
+    """
+
+    def __init__(self, shapes: Shapes) -> None:
+        self.terms: dict[Scope, list[Term]] = {scope: [] for scope in (*shapes.weighed, *shapes.asked, ())}
+        self.starts = [0]
+        self.widths: list[int] = []
+        self._sizes = shapes.sizes
+        self._column = {variable: column for column, variable in enumerate(shapes.given)}
+        self._offsets = cache(_offsets)
+        uses = _uses([*shapes.factors, *self.terms])
+        for scope in shapes.factors:
+            is_childless = scope and uses[scope[-1]] == 1 and scope[-1] in self._column
+            self._add_factor(scope, {*shapes.complete.intersection(scope), *(scope[-1:] if is_childless else ())})
+        self.indicators = [self._add_indicator(variable) for variable in _uses(self.terms) if variable in self._column]
 
     def _add_factor(self, scope: Scope, looked_up: set[int]) -> None:
-        strides, entries = {}, 1
+        sizes, strides, entries = self._sizes, {}, 1
         for variable in reversed(scope):
             strides[variable] = entries
-            entries *= self.sizes[variable]
-        free = tuple(sorted(variable for variable in scope if variable not in looked_up))
-        offsets = self._offsets(tuple((self.sizes[variable], strides[variable]) for variable in free))
-        term = Term(len(self._widths), self._starts[-1], offsets, [(self._column[v], strides[v]) for v in looked_up])
-        self._add(free, term, entries, self.sizes[scope[-1]] if scope else 1)
+            entries *= sizes[variable]
+        free = tuple(sorted(strides.keys() - looked_up))
+        offsets = self._offsets(tuple([(sizes[variable], strides[variable]) for variable in free]))
+        term = Term(len(self.widths), self.starts[-1], offsets, [(self._column[v], strides[v]) for v in looked_up])
+        self._add(free, term, entries, sizes[scope[-1]] if scope else 1)
 
     def _add_indicator(self, variable: int) -> Floats:
         """A single 1 among zeros, read at cell minus state. Its sum is 1, which is what a blank gives every cell."""
-        size = self.sizes[variable]
-        term = Term(len(self._widths), self._starts[-1] + size - 1, np.arange(size), [(self._column[variable], -1)])
+        size = self._sizes[variable]
+        term = Term(len(self.widths), self.starts[-1] + size - 1, np.arange(size), [(self._column[variable], -1)])
         self._add((variable,), term, 2 * size - 1, 2 * size - 1)
         return np.eye(1, 2 * size - 1, size - 1).ravel()
 
     def _add(self, scope: Scope, term: Term, entries: int, width: int) -> None:
-        self._terms.setdefault(scope, []).append(term)
-        self._starts.append(self._starts[-1] + entries)
-        self._widths.append(width)
+        self.terms.setdefault(scope, []).append(term)
+        self.starts.append(self.starts[-1] + entries)
+        self.widths.append(width)
 
-    def _lines(self, scopes: Sequence[Scope]) -> tuple[dict[int, slice], int]:
-        bounds = [0, *accumulate(prod(self.sizes[variable] for variable in scope) for scope in scopes)]
-        return {self.leaf_of[scope]: slice(*bounds[at : at + 2]) for at, scope in enumerate(scopes)}, bounds[-1]
+
+def _plan(scopes: list[Scope], sizes: Sequence[int]) -> Plan:
+    """A variable that stands in only one leaf gets another, of ones, to be summed against."""
+    scopes = [*scopes, *((variable,) for variable, count in _uses(scopes).items() if count == 1)]
+    with task("Planning"):
+        order = find_order(scopes, sizes, _EXPECTED_RUNS)
+    if order.variables is None:
+        raise TooLarge(order.cost, is_lower_bound=True)
+    return Plan(scopes, sizes, order.variables)
+
+
+def _uses(scopes: Iterable[Scope]) -> Counter[int]:
+    return Counter(chain.from_iterable(scopes))
 
 
 def _offsets(axes: tuple[tuple[int, int], ...]) -> Ints:

@@ -1,34 +1,51 @@
 """Scoring: the posteriors, moments and risks that each row of a chunk gives."""
 
+import math
+import warnings
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.base.errors import Error
+from bnlang.base.collector import collector_paused
+from bnlang.base.errors import Error, Notice
 from bnlang.base.progress import task
 from bnlang.data.rows import MISSING, Rows
+from bnlang.inference.answer import Answer
 from bnlang.inference.decisions import parents_of, risks_of
 from bnlang.inference.findings import FindingsReader
 from bnlang.inference.gaussian.reals import Reals
-from bnlang.inference.gibbs.settings import DEFAULTS
+from bnlang.inference.gibbs.settings import Settings
 from bnlang.inference.mixed import mixed_answer
 from bnlang.inference.outcome import TooLarge
 from bnlang.inference.rows.batch import Batch, Outcome
+from bnlang.inference.rows.prepared import Question
 from bnlang.inference.selection import Selection
-from bnlang.model.arrays import Floats
+from bnlang.model.arrays import Floats, Mask
+
+_SAMPLING = Settings(seed=0)
+_ANSWERS_KEPT = 64
+
+# Rough times in nanoseconds, for a row that gets a plan of its own.
+_ALONE_SETUP = 1e6
+_ALONE_VARIABLE = 30e3
+_ALONE_STATE = 200.0
 
 
 class Scores(NamedTuple):
     """Each array has a last axis of rows. The first counts states in `posteriors`, and actions in `risks`.
 
-    In `moments` it holds the mean and then the standard deviation.
+    In `moments` it holds the mean and then the standard deviation. A row that `is_sampled` may have NaN for its
+    `log_evidence`.
     """
 
     log_evidence: Floats
     posteriors: dict[str, Floats]
     moments: dict[str, Floats]
     risks: dict[str, Floats]
+    is_sampled: Mask
 
     @classmethod
     def room_for(cls, selection: Selection, count: int) -> "Scores":
@@ -38,28 +55,48 @@ class Scores(NamedTuple):
             {model.names[variable]: np.empty((model.sizes[variable], count)) for variable in selection.variables},
             {name: np.empty((2, count)) for name in selection.reals},
             {decision.name: np.empty((len(decision.actions), count)) for decision in selection.decisions},
+            np.zeros(count, bool),
         )
 
 
 def score(selection: Selection, rows: Rows, memory: int) -> Scores:
-    """Exact scores for the selected variables and decisions, given each row."""
+    """The scores of the selected variables and decisions, given each row. They are exact wherever `infer` would be."""
     scores = Scores.room_for(selection, rows.count)
-    with suppress(TooLarge):
-        _score_together(selection, rows, memory, scores)
-        return scores
-    with task("Scoring row by row", rows.count) as progress:
-        for row in range(rows.count):
-            _score_alone(selection, rows, row, memory, scores)
-            progress.update(row)
+    if batch := _batch_for(selection, rows, memory):
+        _score_together(selection, batch, scores)
+    else:
+        for row, answer in enumerate(_answers(selection, rows, memory)):
+            _record_answer(answer, row, scores)
     return scores
 
 
-def _score_together(selection: Selection, rows: Rows, memory: int, scores: Scores) -> None:
+def note_sampled(count: int) -> None:
+    """Tells the user how many rows of a whole job were sampled, if any."""
+    if count:
+        text = (
+            f"{count:,} row{'s' * (count > 1)} had no exact plan within --memory, so the scores there are sampled, "
+            f"with standard errors up to {_SAMPLING.tolerance}"
+        )
+        warnings.warn(text, Notice, stacklevel=3)
+
+
+@collector_paused()
+def _batch_for(selection: Selection, rows: Rows, memory: int) -> Batch | None:
+    """None if one plan for all the rows does not fit, or is slower than a plan for each."""
     model, reals = selection.model, selection.network.derived(Reals)
     losses = [parents_of(decision, model) for decision in selection.decisions]
-    asked = [*((variable,) for variable in selection.variables), *losses]
-    batch = Batch(selection.network, rows, memory, asked=asked, wanted={reals.number[n] for n in selection.reals})
-    columns = batch.columns
+    asked = (*((variable,) for variable in selection.variables), *losses)
+    question = Question(asked=asked, wanted=frozenset(reals.number[name] for name in selection.reals))
+    alone = _ALONE_SETUP + _ALONE_VARIABLE * len(selection.network.variables) + _ALONE_STATE * selection.entries
+    with suppress(TooLarge):
+        batch = Batch(selection.network, rows, question, memory)
+        if batch.runner.per_row < alone:
+            return batch
+    return None
+
+
+def _score_together(selection: Selection, batch: Batch, scores: Scores) -> None:
+    model, reals, columns = selection.model, selection.network.derived(Reals), batch.columns
 
     def record(outcome: Outcome) -> None:
         span, beliefs = outcome.rows, outcome.beliefs
@@ -71,27 +108,38 @@ def _score_together(selection: Selection, rows: Rows, memory: int, scores: Score
             if part.piece.wanted:
                 for variable, *moments in zip(part.piece.wanted, *part.mixed(beliefs[part.scope]), strict=True):
                     scores.moments[reals.names[variable]][:, span] = moments
-        for decision, parents in zip(selection.decisions, losses, strict=True):
-            risks = risks_of(decision, model, columns.known(parents, span), beliefs[columns.free(parents)])
+        for decision in selection.decisions:
+            parents = parents_of(decision, model)
+            risks = risks_of(decision, model, columns.known(parents, span), beliefs[columns.coverage.free(parents)])
             scores.risks[decision.name][:, span] = risks
 
     for _ in batch.map(record):
         pass
 
 
-def _score_alone(selection: Selection, rows: Rows, row: int, memory: int, scores: Scores) -> None:
-    """A plan for one row leaves out its blanks and slices out the rest, so it may fit where one for all does not."""
-    variables = selection.network.variables
-    given: dict[str, object] = {n: variables[n].states[c[row]] for n, c in rows.states.items() if c[row] != MISSING}
-    given |= {name: column[row] for name, column in rows.measurements.items() if not np.isnan(column[row])}
-    try:
-        answer = mixed_answer(
-            selection, selection.network.derived(FindingsReader).read(given), "exact", memory, DEFAULTS
-        )
-    except Error as error:
-        hint = "rows are scored exactly: look into this one with `bnlang infer`, which can also sample"
-        raise rows.fault(row, error.problems[0].message, hint=hint) from None
-    scores.log_evidence[row] = answer.log_evidence
+def _answers(selection: Selection, rows: Rows, memory: int) -> Iterator[Answer]:
+    """A plan for one row leaves out its blanks and slices out the rest, so it is often far smaller than one for all."""
+    network = selection.network
+
+    @lru_cache(maxsize=_ANSWERS_KEPT)
+    def answer(cells: tuple[tuple[str, object], ...]) -> Answer:
+        return mixed_answer(selection, network.derived(FindingsReader).read(dict(cells)), "auto", memory, _SAMPLING)
+
+    with task("Scoring row by row", rows.count) as progress:
+        for row in range(rows.count):
+            states = [(n, network.variables[n].states[c[row]]) for n, c in rows.states.items() if c[row] != MISSING]
+            values = [(name, column[row]) for name, column in rows.measurements.items() if not np.isnan(column[row])]
+            try:
+                yield answer((*states, *values))
+            except Error as error:
+                hint = "look into this row with `bnlang infer`, which has options for its time and memory"
+                raise type(error)(*rows.fault(row, error.problems[0].message, hint=hint).problems) from None
+            progress.update(row)
+
+
+def _record_answer(answer: Answer, row: int, scores: Scores) -> None:
+    scores.is_sampled[row] = answer.method == "gibbs"
+    scores.log_evidence[row] = math.nan if answer.log_evidence is None else answer.log_evidence
     for name, chances in scores.posteriors.items():
         chances[:, row] = list(answer[name].values())
     moments = answer.moments

@@ -39,7 +39,7 @@ class Evaluation(NamedTuple):
 
 class Tally:
     def __init__(self, target: Variable) -> None:
-        self.rows = self.unlabelled = 0
+        self.rows = self.unlabelled = self.sampled = 0
         self._target = target
         self._log_loss = 0.0
         self._confusion = np.zeros((len(target.domain),) * 2, np.int64)
@@ -54,9 +54,11 @@ class Tally:
         bins = np.minimum((confidence * _BINS + 1e-9).astype(np.intp), _BINS - 1)
         self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, confidence, guesses == truths)]
 
-    def __iadd__(self, other: Tally) -> Tally:
+    def plus(self, other: Tally) -> Tally:
+        """Adds in place."""
         self.rows += other.rows
         self.unlabelled += other.unlabelled
+        self.sampled += other.sampled
         self._log_loss += other._log_loss
         self._confusion += other._confusion
         self._bins += other._bins

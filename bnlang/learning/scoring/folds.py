@@ -12,9 +12,8 @@ from bnlang.data.rows import MISSING, Rows
 from bnlang.model.variable import Variable
 
 
-class Fold(NamedTuple):
+class Deal(NamedTuple):
     target: str
-    number: int
     folds: int
     seed: int
 
@@ -25,12 +24,12 @@ class Side(Data):
     The states of a `?` domain still come from all rows, so that every fold's model can read every row.
     """
 
-    def __init__(self, data: Data, fold: Fold, is_held_out: bool) -> None:
+    def __init__(self, data: Data, deal: Deal, fold: int, is_held_out: bool) -> None:
         super().__init__(data.parts, data.variables.values())
-        self._fold, self._is_held_out = fold, is_held_out
+        self._deal, self._fold, self._is_held_out = deal, fold, is_held_out
 
     def with_variables(self, variables: Iterable[Variable]) -> Side:
-        return Side(super().with_variables(variables), self._fold, self._is_held_out)
+        return Side(super().with_variables(variables), self._deal, self._fold, self._is_held_out)
 
     def by_file(self) -> list[Data]:
         """The deal runs on from file to file, so none can be read alone."""
@@ -38,14 +37,14 @@ class Side(Data):
 
     def chunks(self, length: int | None = None, original: bool = False) -> Iterator[Rows]:
         """Each chunk is shuffled, sorted by class and dealt round, so the folds are even in size and in classes."""
-        target, number, folds, seed = self._fold
+        target, folds, seed = self._deal
         generator, dealt = np.random.default_rng(seed), 0
         for rows in super().chunks(None, original):
             labels = rows.states[target]
             shuffled = generator.permutation(np.flatnonzero(labels != MISSING))
             deck = shuffled[np.argsort(labels[shuffled], kind="stable")]
             held_out = np.zeros(rows.count, bool)
-            held_out[deck[(number - dealt) % folds :: folds]] = True
+            held_out[deck[(self._fold - dealt) % folds :: folds]] = True
             dealt += len(deck)
             if (chosen := held_out == self._is_held_out).any():
                 yield rows.take(chosen)

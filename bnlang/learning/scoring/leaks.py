@@ -24,7 +24,7 @@ def refuse_leaks(network: Network, data: Data, target: str, folds: int) -> None:
             f"the priors of {heaviest.site.target} are worth {_cases(heaviest):,.0f} cases and the data has "
             f"{rows:,} rows, so every fold may start from the rows that test it"
         )
-        hint = "give the model as it was before learning, with ? or small priors; or, for new rows, leave out --folds"
+        hint = "give the model as it was before learning; or, if its priors never saw these rows, add --trust-priors"
         raise fault(message, heaviest.site.statement.span, hint)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -18,12 +17,13 @@ from bnlang.base.sizes import parse_size
 from bnlang.data.names import distinct_names
 from bnlang.data.reading import Data, DataLike, open_data
 from bnlang.data.rows import Rows
+from bnlang.data.sources import is_pandas_frame
 from bnlang.data.table import block_length
 from bnlang.data.writing import write_rows
 from bnlang.inference.decisions import least
 from bnlang.inference.engine import engine_of
 from bnlang.inference.methods import DEFAULT_MEMORY
-from bnlang.inference.rows.scores import Scores, score
+from bnlang.inference.rows.scores import Scores, note_sampled, score
 from bnlang.inference.selection import Selection
 from bnlang.learning.batches import Batch
 from bnlang.learning.partitions import Cluster, connected, partitions_of
@@ -60,7 +60,7 @@ def predict(
     decisions = () if network.decisions.keys() & named else network.decisions
     selection = Selection(network, [*(named or opened.absent), *decisions], empty_means_all=False)
     with connected(cluster) as client:
-        if output is None and "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+        if output is None and is_pandas_frame(data):
             return _pandas_frame(data, selection, _scored(selection, opened, limit, client, original=False))
         frames = _polars_frames(selection, opened.columns, _scored(selection, opened, limit, client, original=True))
         if output is None:
@@ -71,14 +71,16 @@ def predict(
 
 def _scored(selection: Selection, data: Data, memory: int, client: Cluster, original: bool) -> _Scored:
     """With no rows there is still one chunk, so that the result has its columns."""
-    done, length = 0, block_length(selection.entries + len(selection.names))
+    done, sampled, length = 0, 0, block_length(selection.entries + len(selection.names))
     partitions = partitions_of(data, client, length=length, original=original)
     scorer = partial(_scores, selection.network, tuple(selection.names), memory)
     with task("Scoring rows") as progress:
         for (rows, _), scores in partitions.beside(scorer):
             yield rows, scores
             done += rows.count
+            sampled += int(np.count_nonzero(scores.is_sampled))
             progress.update(done, f"{done:,} rows")
+    note_sampled(sampled)
     if not done:
         yield (
             Rows(0, {}, {}, pl.DataFrame(schema=dict.fromkeys(data.columns, pl.String))),
@@ -126,7 +128,7 @@ def _polars_frames(selection: Selection, columns: Sequence[str], scored: _Scored
         added = [
             pl.Series(name, own.names, dtype=pl.Enum(own.names)).gather(own.chosen)
             if isinstance(own, _Choices)
-            else pl.Series(name, own)
+            else pl.Series(name, own, nan_to_null=name == "log_evidence")
             for name, own in _added_columns(selection, scores).items()
         ]
         yield (rows.original.rename(renamed) if renamed else rows.original).hstack(added)
@@ -134,7 +136,8 @@ def _polars_frames(selection: Selection, columns: Sequence[str], scored: _Scored
 
 def _pandas_frame(frame: Any, selection: Selection, scored: _Scored) -> Any:
     """The input keeps its index and its types, since it never passes through Polars."""
-    pandas = sys.modules["pandas"]
+    import pandas
+
     chunks = [_added_columns(selection, scores) for _, scores in scored]
     added = {}
     for name, first in chunks[0].items():
