@@ -19,7 +19,7 @@ _LIMITS = {
 }
 # A loop's pace is judged once it has used this share of a limit, and refused if it heads this far past it.
 _TELLING_SHARE = 0.005
-_OVERSHOOT = 4
+_OVERSHOOT = 2
 
 
 class Budget:
@@ -32,6 +32,12 @@ class Budget:
     @property
     def is_spent(self) -> bool:
         return self._first_refusal is not None
+
+    def for_a_trial(self) -> "Budget":
+        """It spends from this one, but its refusals are not remembered here."""
+        trial = Budget()
+        trial.left = self.left
+        return trial
 
     def spend(self, what: str, amount: int, span: Span) -> None:
         self.left[what] -= amount

@@ -6,12 +6,14 @@ from typing import Any
 
 from lark import Lark, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from bnlang.base.errors import Error, Problem
+from bnlang.base.errors import Error, Problem, fault
 from bnlang.base.files import bundled_folder
+from bnlang.base.limits import MOST_NESTING
 from bnlang.base.source import Source, Span
 
 _MOST_ALTERNATIVES = 6
 _LONGEST_QUOTE = 30
+_CHANGE_OF_DEPTH = {"LBRACE": 1, "RBRACE": -1}
 
 
 @cache
@@ -21,21 +23,30 @@ def parser_for(name: str, builder: type[Transformer[Any, Any]] | None = None) ->
     return Lark(grammar, parser="lalr", transformer=builder() if builder else None)
 
 
-def parse_source(parser: Lark, source: Source, words: Mapping[str, str] | None = None) -> Any:
-    """The whole text's tree, or an Error at its first fault. `words` is as in `syntax_problem`."""
-    try:
-        return parser.parse(source.text)
-    except UnexpectedInput as error:
-        raise Error(syntax_problem(error, parser, source, words)) from None
-
-
-def syntax_problem(
-    error: UnexpectedInput, parser: Lark, source: Source, words: Mapping[str, str] | None = None
-) -> Problem:
-    """Say what was found and what could stand there.
+def parse_source(parser: Lark, source: Source, words: Mapping[str, str]) -> Any:
+    """The whole text's tree, or an Error at its first fault.
 
     `words` describes terminals, as in {"NAME": "a name"}. Others are shown by their text, or else by their name.
     """
+    reading: Any = parser.parse_interactive(source.text)
+    depth = 0
+    try:
+        for token in reading.iter_parse():
+            depth += _CHANGE_OF_DEPTH.get(token.type, 0)
+            if depth > MOST_NESTING:
+                raise too_deep(Span(source, token.start_pos, token.end_pos))
+        return reading.feed_eof()
+    except UnexpectedInput as error:
+        raise Error(_syntax_problem(error, reading.accepts(), parser, source, words)) from None
+
+
+def too_deep(bracket: Span) -> Error:
+    return fault(f"brackets nest more than {MOST_NESTING} deep here", bracket)
+
+
+def _syntax_problem(
+    error: UnexpectedInput, accepted: Iterable[str], parser: Lark, source: Source, words: Mapping[str, str]
+) -> Problem:
     text = source.text
     if isinstance(error, UnexpectedToken) and error.token.type != "$END":
         start = error.token.start_pos or 0
@@ -45,18 +56,19 @@ def syntax_problem(
         span = Span(source, start, start + 1)
     else:
         span = Span(source, len(text.rstrip()), len(text.rstrip()))
-    accepted = (
-        (error.accepts or error.expected) if isinstance(error, UnexpectedToken) else getattr(error, "allowed", ())
-    )
-    wanted = alternatives(describe_terminal(name, parser, words or {}) for name in accepted or ())
+    return Problem(unexpected(span, alternatives(_describe_terminal(name, parser, words) for name in accepted)), span)
+
+
+def unexpected(span: Span, wanted: str) -> str:
+    """Say what was found and, unless `wanted` is empty, what could stand there."""
     found = describe_found(span)
-    return Problem(f"expected {wanted}, but found {found}" if wanted else f"did not expect {found} here", span)
+    return f"expected {wanted}, but found {found}" if wanted else f"did not expect {found} here"
 
 
-def describe_terminal(name: str, parser: Lark, words: Mapping[str, str]) -> str:
+def _describe_terminal(name: str, parser: Lark, words: Mapping[str, str]) -> str:
     if name in words:
         return words[name]
-    if name in ("$END", "<END-OF-FILE>"):
+    if name == "$END":
         return "the end of the file"
     pattern = parser.get_terminal(name).pattern
     return f"'{pattern.value}'" if pattern.type == "str" else name.strip("_").replace("_", " ").lower()

@@ -1,7 +1,7 @@
 """The second pass over the statements: loops unrolled, each variable's distribution, losses and findings."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from bnlang.base.source import Span
 from bnlang.language.distributions.catalogue import distribution_of
 from bnlang.language.distributions.family import Family
 from bnlang.language.formulas.operators import unlabelled
-from bnlang.language.formulas.resolver import CounterRead, ParentsRead, Resolver
+from bnlang.language.formulas.resolver import Resolver
 from bnlang.language.formulas.states import constant_state
 from bnlang.language.mistakes import Mistakes, counted
+from bnlang.language.recipes import Built, Recipes
 from bnlang.language.symbols import Symbols
 from bnlang.language.syntax import tree
 from bnlang.language.targets import name_parents, targets_of
@@ -21,18 +22,7 @@ from bnlang.model.distributions.awaited import Awaited
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.normal import Normal
 from bnlang.model.network import Node
-from bnlang.model.variable import Domain, Variable
-
-
-class _Recipe(NamedTuple):
-    """A distribution built in one pass of a loop, and what a later pass must match to share it."""
-
-    reads: list[ParentsRead | CounterRead]
-    parent_domains: list[Domain]
-    distribution: Distribution | Normal
-
-
-Built = tuple[tuple[str, ...], Distribution | Normal]
+from bnlang.model.variable import Variable
 
 
 class Definitions:
@@ -44,7 +34,7 @@ class Definitions:
         self._symbols = symbols
         self._mistakes = mistakes
         self._counters: dict[str, int] = {}
-        self._recipes: dict[tuple[int, int, int], _Recipe] = {}
+        self._recipes: dict[tuple[tree.Definition, int, int], Recipes] = defaultdict(Recipes)
         self._has_open_domains = any(variable.domain.is_open for variable in symbols.variables.values())
         self._failed: set[int] = set()
         self._excused: set[str] = set()
@@ -70,16 +60,18 @@ class Definitions:
         for span, names in missing.items():
             declared = array_of.get(span, names[0])
             if declared not in self._excused and not self._symbols.is_in_doubt(declared):
-                first = self._symbols.variables[names[0]]
-                what, example = (
-                    "distribution",
-                    f"{first.name} ~ {'normal(mean: 0, sd: 1)' if first.domain.is_real else 'uniform'}",
-                )
-                if first.name in self._symbols.decisions:
-                    what, example = "loss", f"loss {first.name} | Outcome = table {{ ... }}"
-                message = f"{listing(names, 6)} {'has' if len(names) == 1 else 'have'} no {what}"
-                problems.append(Problem(message, span, f"add a statement such as: {example}"))
+                problems.append(self._no_definition(names, span))
         return problems
+
+    def _no_definition(self, names: Sequence[str], span: Span | None) -> Problem:
+        first = self._symbols.variables[names[0]]
+        if first.name in self._symbols.decisions:
+            what, example = "loss", f"loss {first.name} | Outcome = table {{ ... }}"
+        else:
+            simplest = "normal(mean: 0, sd: 1)" if first.domain.is_real else "uniform"
+            what, example = "distribution", f"{first.name} ~ {simplest}"
+        message = f"{listing(names, 6)} {'has' if len(names) == 1 else 'have'} no {what}"
+        return Problem(message, span, f"add a statement such as: {example}")
 
     def _give_up(self, statement: tree.Statement) -> None:
         """Report a statement once however many passes it has, and excuse what it was meant to define."""
@@ -147,17 +139,18 @@ class Definitions:
             self.title = statement
 
     def _define(self, statement: tree.Definition) -> None:
-        resolver, marks = Resolver(self._symbols, self._counters), self._symbols.marks
+        resolver, symbols = Resolver(self._symbols, self._counters), self._symbols
         built: dict[int, Built] = {}
         for spelt, group in targets_of(statement, resolver, self._require_new):
-            child, names = group[0], tuple(member.name for member in group)
+            child, names = group[0], tuple([member.name for member in group])
             if id(child.domain) not in built:
-                built[id(child.domain)] = self._distribution(statement, group)
+                built[id(child.domain)] = self._shared(statement, group, resolver)
             parents, distribution = built[id(child.domain)]
-            self._symbols.budget.spend("links", len(parents) * len(names), statement.span)
-            self.nodes.update((name, Node(name, parents, distribution, statement.span, names)) for name in names)
-            if marks:
-                marks.add_node(statement, spelt, self.nodes[child.name])
+            symbols.budget.spend("links", len(parents) * len(names), statement.span)
+            for name in names:
+                self.nodes[name] = Node(name, parents, distribution, statement.span, names)
+            if symbols.marks:
+                symbols.marks.add_node(statement, spelt, self.nodes[child.name])
 
     def _require_new(self, child: Variable, target: tree.Reference, statement: tree.Definition) -> None:
         if child.name in self._symbols.decisions:
@@ -173,15 +166,20 @@ class Definitions:
         hint = hint if isinstance(statement.value, tree.Name | tree.Number) else None
         raise fault(f"{child.name} already has a distribution, on line {earlier.line}", target.span, hint)
 
-    def _distribution(self, statement: tree.Definition, group: Sequence[Variable]) -> Built:
+    def _shared(self, statement: tree.Definition, group: Sequence[Variable], resolver: Resolver) -> Built:
+        """The group's distribution, from an earlier pass where that will do. Discrete parents come first."""
+        child = group[0]
+        recipes = self._recipes[statement, id(child.domain), len(group)] if self._counters else None
+        built = (recipes and recipes.repeated(resolver)) or self._built(statement, group, recipes)
+        if not child.domain.is_real or len(built.parents) < 2:
+            return built
+        variables = self._symbols.variables
+        return built._replace(parents=tuple(sorted(built.parents, key=lambda name: variables[name].domain.is_real)))
+
+    def _built(self, statement: tree.Definition, group: Sequence[Variable], recipes: Recipes | None) -> Built:
         child = group[0]
         if (parents := self._awaited_parents(statement, child)) is not None:
-            return parents, Awaited()
-        key = id(statement), id(child.domain), len(group)
-        if recipe := self._recipes.get(key):
-            resolver = Resolver(self._symbols, self._counters, child)
-            if resolver.repeats(recipe.reads) and _parent_domains(resolver) == recipe.parent_domains:
-                return _parent_names(resolver), recipe.distribution
+            return Built(parents, Awaited())
         resolver = Resolver(self._symbols, self._counters, child)
         distribution: Distribution | Normal
         if child.domain.is_real:
@@ -190,9 +188,7 @@ class Definitions:
             distribution = normal_of(statement, group, resolver)
         else:
             distribution = distribution_of(statement, Family(child, statement.given, resolver))
-        if self._counters:
-            self._recipes[key] = _Recipe(resolver.reads, _parent_domains(resolver), distribution)
-        return _parent_names(resolver), distribution
+        return Built(tuple(resolver.parents), recipes.keep(resolver, distribution) if recipes else distribution)
 
     def _awaited_parents(self, statement: tree.Definition, child: Variable) -> tuple[str, ...] | None:
         """The variables that the statement names, if it cannot be built while a domain is open."""
@@ -200,8 +196,8 @@ class Definitions:
             return None
         resolver = Resolver(self._symbols, self._counters, child)
         name_parents(statement, resolver)
-        is_awaited = any(domain.is_open for domain in (child.domain, *_parent_domains(resolver)))
-        return _parent_names(resolver) if is_awaited else None
+        named = [child, *(parent.variable for parent in resolver.parents.values())]
+        return tuple(resolver.parents) if any(variable.domain.is_open for variable in named) else None
 
     def _loss(self, statement: tree.Definition) -> None:
         from bnlang.language.distributions.losses import loss_table
@@ -254,12 +250,3 @@ def _finding(written: tree.Expression, variable: Variable, resolver: Resolver) -
     if variable.domain.is_open:
         return tree.state_text(written) or written.span.text
     return variable.states[constant_state(resolver, written, variable)]
-
-
-def _parent_domains(resolver: Resolver) -> list[Domain]:
-    return [parent.variable.domain for parent in resolver.parents.values()]
-
-
-def _parent_names(resolver: Resolver) -> tuple[str, ...]:
-    """The discrete parents, and then the real ones."""
-    return tuple(sorted(resolver.parents, key=lambda name: resolver.parents[name].variable.domain.is_real))

@@ -2,8 +2,8 @@
 
 import copy
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from bnlang.base.budget import Budget
 from bnlang.base.errors import Error, Problem, did_you_mean, fault
@@ -14,6 +14,8 @@ from bnlang.language.mistakes import counted
 from bnlang.language.syntax.tree import Indexed, Name
 from bnlang.model.network import real_parent
 from bnlang.model.variable import Domain, Variable
+
+_Made = TypeVar("_Made")
 
 
 class Array(NamedTuple):
@@ -38,11 +40,19 @@ class Symbols:
         self.budget = Budget()
         self._broken_text = broken_text
         self._undeclared: dict[str, Problem] = {}
+        self._made: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """What `make` gave for this key, the first time in this model."""
+        if key not in self._made:
+            self._made[key] = make()
+        made: _Made = self._made[key]
+        return made
 
     def for_a_trial(self) -> "Symbols":
         """The same names, for work whose mistakes and marks must not be remembered."""
         trial = copy.copy(self)
-        trial.budget, trial.marks, trial._undeclared = Budget(), None, {}
+        trial.budget, trial.marks, trial._undeclared = self.budget.for_a_trial(), None, {}
         return trial
 
     def is_variable(self, name: str) -> bool:

@@ -15,14 +15,20 @@ Check = Callable[[Variable, tree.Reference, tree.Definition], None]
 
 def targets_of(statement: tree.Definition, resolver: Resolver, check: Check) -> Iterator[tuple[str, list[Variable]]]:
     """Each group that gets a distribution of its own, once `check` passes it. For learning, its text comes too."""
-    found = list(zip(statement.targets, each(resolver.variables, statement.targets), strict=True))
-    if statement.kind != "joint":
-        for target, children in found:
-            texts = resolver.elements_as_written(target) if resolver.symbols.marks else [""] * len(children)
-            for text, child in zip(texts, children, strict=True):
-                check(child, target, statement)
-                yield text, [child]
+    found = zip(statement.targets, each(resolver.variables, statement.targets), strict=True)
+    if statement.kind == "joint":
+        yield from _joint_group(statement, list(found), check)
         return
+    for target, children in found:
+        texts = resolver.elements_as_written(target) if resolver.symbols.marks else None
+        for at, child in enumerate(children):
+            check(child, target, statement)
+            yield texts[at] if texts else "", [child]
+
+
+def _joint_group(
+    statement: tree.Definition, found: list[tuple[tree.Reference, list[Variable]]], check: Check
+) -> Iterator[tuple[str, list[Variable]]]:
     group = [child for _, children in found for child in children]
     times = Counter(child.name for child in group)
     for target, children in found:

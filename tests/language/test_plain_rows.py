@@ -74,3 +74,11 @@ def test_both_paths_agree_on_damaged_rows(kind, monkeypatch):
         at = rng.randrange(len(rows))
         text = before + rows[:at] + rng.choice(ODD) + rows[at + rng.randrange(3) :] + after
         assert outcome(text) == general_outcome(text, monkeypatch), text
+
+
+def test_the_same_text_is_one_table_only_over_the_same_states():
+    rows = "table { a -> 0.75; b -> 0.25 }"
+    head = "var P, Q : {a, b}\nvar R : {b, a}\nvar X, Y, Z : bool\nP, Q, R ~ uniform\n"
+    nodes = bnlang.parse(f"{head}X | P ~ {rows}\nY | Q ~ {rows}\nZ | R ~ {rows}").nodes
+    assert nodes["X"].distribution is nodes["Y"].distribution
+    assert [nodes[name].distribution.values[:, 0].tolist() for name in "YZ"] == [[0.75, 0.25], [0.25, 0.75]]

@@ -81,6 +81,13 @@ def test_findings():
     assert list(bnlang.parse(text).observed.values()) == ["true", "false", "false", "true"]
 
 
+def test_passes_with_equal_numbers_share_even_when_they_are_apart():
+    network = bnlang.parse("const p = [0.1, 0.2, 0.1, 0.2]\nvar X[4] : bool\nfor t in 1..4 { X[t] ~ p[t] }")
+    tables = [node.distribution for node in network.nodes.values()]
+    assert [each.values[0] for each in tables] == [0.1, 0.2, 0.1, 0.2]
+    assert tables[0] is tables[2] and tables[1] is tables[3]
+
+
 def test_passes_share_a_distribution_only_when_it_is_the_same():
     nodes = bnlang.parse(
         """

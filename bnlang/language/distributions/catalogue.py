@@ -68,7 +68,7 @@ def _random(value: Expression, family: Family) -> Part:
         means = lists.constant_row(_random(sides[0], family), sides[0].span)
         return priors.prior(means, float(priors.cases_behind(sides[1], family.resolver)))
     if (state := _bare_state(value, family)) is not None:
-        return outcomes.certainly(state, family)
+        return outcomes.certainly(state, value.span, family)
     return lists.from_formula(value, family)
 
 

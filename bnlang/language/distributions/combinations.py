@@ -10,7 +10,7 @@ from bnlang.base.errors import Error, fault
 from bnlang.base.limits import MOST_FORMULA_CELLS
 from bnlang.base.source import Span
 from bnlang.language.distributions import tables
-from bnlang.language.distributions.family import Family
+from bnlang.language.distributions.family import MOST_AXES, Family
 from bnlang.language.formulas.grids import Grid
 from bnlang.language.syntax import tree
 from bnlang.model.arrays import Floats, Ints
@@ -45,9 +45,9 @@ class Combinations:
         self.parents = [parent for parent in family.resolver.parents.values() if not parent.variable.domain.is_real]
         self.sizes = tuple(len(parent.variable.domain) for parent in self.parents)
         self.count = math.prod(self.sizes)
-        if self.count > MOST_FORMULA_CELLS or len(self.sizes) >= 32:
+        if self.count > MOST_FORMULA_CELLS or len(self.sizes) >= MOST_AXES:
             raise fault(f"this reads past the limit of {MOST_FORMULA_CELLS:,} combinations of states", span, hint)
-        family.resolver.symbols.budget.spend("computed entries", self.count, span)
+        family.budget.spend("computed entries", self.count, span)
         self._axes = {parent.slot: axis for axis, parent in enumerate(self.parents)}
 
     def states(self, slot: int, chosen: Ints) -> Ints:

@@ -19,6 +19,9 @@ from bnlang.model.variable import Variable
 
 Cell = tuple[int, ...]
 
+MOST_AXES = 32
+"""A full table has fewer parents than this, since NumPy broadcasts over no more axes."""
+
 
 class Family:
     """`given` holds the parents after `|`, which take the first slots. A builder returns a `Part` over slots."""
@@ -28,7 +31,8 @@ class Family:
         self.size = len(child.domain)
         self.resolver = resolver
         self.marks = resolver.symbols.marks
-        self.grids = Grids(resolver.symbols.budget)
+        self.budget = resolver.symbols.budget
+        self.grids = Grids(self.budget)
         self.given: list[Parent] = []
         self._applies_in: Sequence[Pattern] = [{}]
         for reference in given:
@@ -36,10 +40,12 @@ class Family:
                 if parent.slot < len(self.given):
                     raise fault(f"{parent.variable.name} is listed twice as a parent", reference.span)
                 self.given.append(parent)
+        self.given_sizes = tuple([len(parent.variable.states) for parent in self.given])
 
     @property
-    def given_sizes(self) -> tuple[int, ...]:
-        return tuple(len(parent.variable.domain) for parent in self.given)
+    def given_domains(self) -> tuple[int, ...]:
+        """A key for the domains of the parents after `|`. Equal domains are one object."""
+        return tuple([id(parent.variable.domain) for parent in self.given])
 
     @property
     def when(self) -> str:
@@ -49,11 +55,12 @@ class Family:
 
     def refits(self, reads_before: int) -> bool:
         """Whether plain numbers are to be learned. Those just read from a loop's counter are a formula, and stay."""
-        reads = self.resolver.reads[reads_before:]
-        return bool(self.marks and self.marks.refit) and not any(isinstance(read, CounterRead) for read in reads)
+        if not (self.marks and self.marks.refit):
+            return False
+        return not any(isinstance(read, CounterRead) for read in self.resolver.reads[reads_before:])
 
     def filled_row(self, chance: float, span: Span) -> Floats:
-        self.resolver.symbols.budget.spend("table entries", self.size, span)
+        self.budget.spend("table entries", self.size, span)
         return np.full(self.size, chance)
 
     def sizes_of(self, slots: Sequence[int]) -> tuple[int, ...]:

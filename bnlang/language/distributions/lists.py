@@ -1,6 +1,6 @@
 """Probabilities written out: a list, one number for a bool, `bernoulli` and `uniform`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -29,12 +29,10 @@ def listed(expression: tree.Listing, family: Family) -> Part:
     if len(rests) > 1:
         raise fault("only one entry can be 'rest'", entries[rests[1]].span)
     written = [state for state in entries if state not in rests]
-    terms: list[Term] = [0] * family.size
-    for state, term in zip(written, each(lambda at: probability(entries[at], family), written), strict=True):
-        terms[state] = term
+    terms = dict(zip(written, each(lambda state: probability(entries[state], family), written), strict=True))
     if rests:
-        terms[rests[0]] = _rest(apply("sum", terms, expression.span), expression.span)
-    return row_of(terms, expression.span, family)
+        terms[rests[0]] = _rest(apply("sum", list(terms.values()), expression.span), expression.span)
+    return _row_of(terms, expression.span, family)
 
 
 def _rest(others: Term, span: Span) -> Term:
@@ -48,7 +46,7 @@ def from_formula(expression: Expression, family: Family) -> Part:
     value, span, child = family.resolver.value(expression), expression.span, family.child
     if isinstance(value, list) and all(map(is_constant, terms := flattened(value))):
         require_one_for_each_state(len(terms), span, family)
-        return row_of(terms, span, family)
+        return _row_of(dict(enumerate(terms)), span, family)
     hint = f"give a list with a probability for each state, as in [{child.states[0]}: 0.3, ...], or use = for a formula"
     family.require_bool("a single probability", span, hint)
     return _two_sided(_checked(value, span), span, family)
@@ -69,8 +67,8 @@ def uniform(call: tree.Call, family: Family) -> Part:
 
 
 def _two_sided(chance: Term, span: Span, family: Family) -> Part:
-    terms = [chance, complement(chance, span)]
-    return row_of(terms if family.child.domain.find(True) == 0 else terms[::-1], span, family)
+    success = family.child.domain.find(True) or 0
+    return _row_of({success: chance, 1 - success: complement(chance, span)}, span, family)
 
 
 def probability(expression: Expression, family: Family) -> Term:
@@ -91,14 +89,19 @@ def require_probability(number: Exact, span: Span) -> None:
         raise fault(f"a probability is between 0 and 1, but this is {float(number):.16g}", span, hint)
 
 
-def row_of(terms: Sequence[Term], span: Span, family: Family) -> Part:
-    """The distribution with these probabilities for the child's states."""
-    family.resolver.symbols.budget.spend("terms", len(terms), span)
-    constants = [float(term) for term in terms if is_constant(term)]
-    if len(constants) == len(terms):
-        return Part(
-            (), Table(normalised(np.array(constants), WRITTEN_TOLERANCE, lambda _: (f"of {family.child.name}", span)))
-        )
+def _row_of(terms: Mapping[int, Term], span: Span, family: Family) -> Part:
+    """The distribution with these probabilities for some of the child's states, and 0 for the others."""
+    family.budget.spend("terms", len(terms), span)
+    constants = [float(term) for term in terms.values() if is_constant(term)]
+    if len(constants) < len(terms):
+        family.budget.spend("terms", family.size, span)
+        return _rows_of_formulas([terms.get(state, 0) for state in range(family.size)], span, family)
+    row = family.filled_row(0.0, span)
+    row[list(terms)] = constants
+    return Part((), Table(normalised(row, WRITTEN_TOLERANCE, lambda _: (f"of {family.child.name}", span))))
+
+
+def _rows_of_formulas(terms: list[Term], span: Span, family: Family) -> Part:
     inputs, columns = family.side_by_side(terms, span)
     rows = np.stack(columns, axis=-1)
     outside = ~((rows >= -_NOISE) & (rows <= 1 + _NOISE))

@@ -89,6 +89,8 @@ def _spell_cause(condition: Term, family: Family) -> str:
 def noisy_max(call: Call, family: Family) -> Part:
     groups, options = _groups(call, family, "leak", "order")
     ranking = _ranking(options.get("order"), family)
+    causes_given = sum(len(group.conditions) for group in groups)
+    family.budget.spend("table entries", causes_given * family.size, call.span)
     chances = each(lambda group: _chances(group.effect, family), groups)
     rows = [row for row, group in zip(chances, groups, strict=True) for _ in group.conditions]
     rows.append(
@@ -202,9 +204,9 @@ def _chance(term: Term, span: Span) -> Exact:
 
 
 def _chances(written: Expression, family: Family) -> Floats:
-    is_list = isinstance(written, tree.Listing)
-    part = lists.listed(written, family) if is_list else lists.from_formula(written, family)  # type: ignore[arg-type]
-    return lists.constant_row(part, written.span)
+    if isinstance(written, tree.Listing):
+        return lists.constant_row(lists.listed(written, family), written.span)
+    return lists.constant_row(lists.from_formula(written, family), written.span)
 
 
 def _ranking(written: Expression | None, family: Family) -> tuple[int, ...]:

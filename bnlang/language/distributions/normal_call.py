@@ -52,6 +52,14 @@ class NormalCall(NamedTuple):
     bell: Bell
     when: str
 
+    @property
+    def is_constant(self) -> bool:
+        return _are_constant([*chain(self.mean.intercepts, *self.mean.slopes.values()), *self.spread.entries])
+
+
+def _are_constant(entries: Entries) -> bool:
+    return not any(isinstance(entry, Grid) for entry in entries)
+
 
 class NormalReader:
     """Reads the calls of one statement. `given` holds its real parents after `|`."""
@@ -109,7 +117,7 @@ class NormalReader:
         return sides[0], 0.0 if is_zero else float(priors.cases_behind(sides[1], self._resolver))
 
     def _worth(self, worth: float, entries: Entries, written: Expression, reads_before: int) -> float:
-        is_constant = not any(isinstance(entry, Grid) for entry in entries)
+        is_constant = _are_constant(entries)
         if entries[0] is math.nan:
             if worth < math.inf:
                 raise fault("? has no numbers to give a worth to", written.span, "write numbers, or drop the worth")
@@ -128,8 +136,11 @@ class NormalReader:
         unknown: Entries = [math.nan] * self._members
         if (regressors := self._unknown_regressors(written)) is not None:
             return Mean(unknown, dict.fromkeys(regressors, unknown))
-        forms = [linear(term) for term in self._one_each(written, self._members)]
-        keys = dict.fromkeys(key for form in forms for key in (None, *form))
+        terms = self._one_each(written, self._members)
+        form_of = {term: linear(term) for term in dict.fromkeys(terms)}
+        keys = dict.fromkeys(key for form in form_of.values() for key in (None, *form))
+        self._family.budget.spend("terms", len(keys) * len(terms), written.span)
+        forms = [form_of[term] for term in terms]
         columns = {key: [self._family.grids.entry(form.get(key, 0)) for form in forms] for key in keys}
         return Mean(columns[None], {key: column for key, column in columns.items() if key is not None})
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from bnlang.base.errors import fault
 from bnlang.base.limits import MOST_TABLE_ENTRIES
-from bnlang.base.source import Span
 from bnlang.language.distributions.combinations import Choice, Combinations
 from bnlang.language.distributions.family import Family
 from bnlang.language.distributions.normal_call import NormalCall, NormalReader, Spread
 from bnlang.language.distributions.plain_normals import plain_normal
 from bnlang.language.formulas.resolver import Resolver
 from bnlang.language.formulas.states import variable_in
+from bnlang.language.formulas.terms import Parent
 from bnlang.language.marks import NormalMark
 from bnlang.language.syntax import tree
 from bnlang.model.arrays import Floats, Ints
@@ -40,13 +40,7 @@ def normal_of(statement: tree.Definition, group: Sequence[Variable], resolver: R
     covered = list(combinations.covered(choice))
     reals = [parent for parent in resolver.parents.values() if parent.variable.domain.is_real]
     column = {parent: at for at, parent in enumerate(reals)}
-    intercepts, slopes, covariances = _empty_arrays(covered, combinations.count, len(group), len(reals), resolver)
-    for (mean, spread, bell, _), chosen in covered:
-        intercepts[chosen] = combinations.values(mean.intercepts, chosen, bell.span)
-        for parent, entries in mean.slopes.items():
-            slopes[chosen, :, column[parent]] = combinations.values(entries, chosen, bell.span)
-        values = _covariances(spread, chosen, combinations, group)
-        covariances[chosen] = values[..., None] * np.eye(len(group)) if values.ndim < covariances.ndim else values
+    intercepts, slopes, covariances = _arrays(covered, combinations, group, column, family)
     _require_one_shared(covered, covariances)
     has_prior = any(min(call.bell.mean.worth, call.bell.spread.worth) < math.inf for call, _ in covered)
     normal = Normal(combinations.sizes, intercepts, slopes, covariances, has_prior)
@@ -59,15 +53,31 @@ def normal_of(statement: tree.Definition, group: Sequence[Variable], resolver: R
     return normal
 
 
-def _empty_arrays(covered: _Covered, count: int, members: int, reals: int, resolver: Resolver) -> list[Floats]:
+def _arrays(
+    covered: _Covered, combinations: Combinations, group: Sequence[Variable], column: dict[Parent, int], family: Family
+) -> list[Floats]:
+    """Intercepts, slopes and covariances. Where all combinations are alike, these are views of one row."""
+    shapes = _counted_shapes(covered, combinations.count, len(group), len(column), family)
+    is_alike = len(covered) == 1 and covered[0][0].is_constant
+    intercepts, slopes, covariances = arrays = [np.zeros((1, *shape[1:]) if is_alike else shape) for shape in shapes]
+    for (mean, spread, bell, _), chosen in [(covered[0][0], covered[0][1][:1])] if is_alike else covered:
+        intercepts[chosen] = combinations.values(mean.intercepts, chosen, bell.span)
+        for parent, entries in mean.slopes.items():
+            slopes[chosen, :, column[parent]] = combinations.values(entries, chosen, bell.span)
+        values = _covariances(spread, chosen, combinations, group)
+        covariances[chosen] = values[..., None] * np.eye(len(group)) if values.ndim < covariances.ndim else values
+    return [np.broadcast_to(a, shape) if a.shape != shape else a for a, shape in zip(arrays, shapes, strict=True)]
+
+
+def _counted_shapes(covered: _Covered, count: int, members: int, reals: int, family: Family) -> list[tuple[int, ...]]:
     span = covered[0][0].bell.span
     square = () if all(call.spread.is_diagonal for call, _ in covered) else (members,)
     shapes = [(count, members), (count, members, reals), (count, members, *square)]
     if (entries := sum(map(math.prod, shapes))) > MOST_TABLE_ENTRIES:
         hint = "add diagonal: true" if square else "give the variable fewer parents"
         raise fault(f"this normal is past the limit of {MOST_TABLE_ENTRIES:,} entries", span, hint)
-    resolver.symbols.budget.spend("table entries", entries, span)
-    return [np.zeros(shape) for shape in shapes]
+    family.budget.spend("table entries", entries, span)
+    return shapes
 
 
 def _covariances(spread: Spread, chosen: Ints, combinations: Combinations, group: Sequence[Variable]) -> Floats:
@@ -109,5 +119,5 @@ def _require_one_shared(covered: _Covered, covariances: Floats) -> None:
         if call.bell.is_shared:
             first = covariances[chosen[0]] if first is None else first
             if not np.allclose(covariances[chosen], first, rtol=1e-12, atol=0, equal_nan=True):
-                span: Span = call.spread.written.span
+                span = call.spread.written.span
                 raise fault("the rows that say shared: true must have one covariance, but this differs", span)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bnlang.base.errors import Problem, fault, listing
+from bnlang.base.source import Span
 from bnlang.language.distributions.family import Family
 from bnlang.language.formulas.operations import nearest
 from bnlang.language.formulas.resolver import single
@@ -36,5 +37,7 @@ def always(state: int, family: Family) -> Part:
     return Part((), Function(np.array(state), family.size))
 
 
-def certainly(state: int, family: Family) -> Part:
-    return Part((), Table((np.arange(family.size) == state).astype(np.float64)))
+def certainly(state: int, span: Span, family: Family) -> Part:
+    row = family.filled_row(0.0, span)
+    row[state] = 1
+    return Part((), Table(row))

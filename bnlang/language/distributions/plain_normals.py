@@ -8,10 +8,9 @@ import re
 
 import numpy as np
 
-from bnlang.language.distributions.family import Family
+from bnlang.language.distributions.family import MOST_AXES, Family
 from bnlang.language.syntax.tree import TableText
 from bnlang.language.table_text import all_labels
-from bnlang.model.arrays import Floats
 from bnlang.model.distributions.normal import Normal
 
 # No such number is too extreme to square.
@@ -27,19 +26,26 @@ _ROW = re.compile(
 def plain_normal(written: TableText, family: Family, members: int) -> Normal | None:
     """The normal, if the table has a row of plain numbers for each combination of the parents, in their order."""
     sizes, rows = family.given_sizes, _rows(written.span.text)
-    if not (0 < len(sizes) < 32 and len(rows) == math.prod(sizes)):
+    if not (0 < len(sizes) < MOST_AXES and len(rows) == math.prod(sizes)):
         return None
-    labels = [tuple(map(str.strip, row["states"].split(","))) for row in rows]
-    if labels != all_labels([parent.variable.domain for parent in family.given]):
+    heads = tuple([row["states"] for row in rows])
+    if not family.resolver.symbols.once(("in order", heads, family.given_domains), lambda: _is_in_order(heads, family)):
         return None
     try:
-        means, deviations, _ = (_numbers(rows, argument, members) for argument in ("mean", "sd", "smoothing"))
+        means, deviations, _ = [_numbers(rows, argument, members) for argument in ("mean", "sd", "smoothing")]
     except ValueError:
         return None
-    if deviations.min() <= 0:
+    if min(deviations) <= 0:
         return None
-    family.resolver.symbols.budget.spend("table entries", 2 * means.size, written.span)
-    return Normal(sizes, means, np.zeros((*means.shape, 0)), deviations**2, any(row["worth"] for row in rows))
+    family.budget.spend("table entries", 2 * len(means), written.span)
+    shape, has_prior = (len(rows), members), any(row["worth"] for row in rows)
+    intercepts, variances = np.array(means).reshape(shape), np.square(deviations).reshape(shape)
+    return Normal(sizes, intercepts, np.zeros((*shape, 0)), variances, has_prior)
+
+
+def _is_in_order(heads: tuple[str, ...], family: Family) -> bool:
+    labels = [tuple(map(str.strip, head.split(","))) for head in heads]
+    return labels == all_labels([parent.variable.domain for parent in family.given])
 
 
 def _rows(table: str) -> list[re.Match[str]]:
@@ -51,9 +57,9 @@ def _rows(table: str) -> list[re.Match[str]]:
     return rows if table[position:].strip() == "}" else []
 
 
-def _numbers(rows: list[re.Match[str]], argument: str, members: int) -> Floats:
+def _numbers(rows: list[re.Match[str]], argument: str, members: int) -> list[float]:
     """Of the rows that have the argument. Raises ValueError unless each gives a number for each member."""
     lists = [row[argument].strip("[]").replace(",", " ").split() for row in rows if row[argument]]
     if any(len(words) != members for words in lists):
         raise ValueError
-    return np.array([[float(word) + 0.0 for word in words] for words in lists])  # -0 is 0.
+    return [float(word) + 0.0 for words in lists for word in words]  # -0 is 0.

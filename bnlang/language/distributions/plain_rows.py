@@ -1,29 +1,27 @@
 """A table of plain rows, as converted and learned files hold, read in bulk without a token for each number.
 
-This path never reports a mistake. A few rows of another form, such as `rest` or `?`, are built one by one. Anything
-else goes back to `tables.py`, which gives the same numbers or the message.
+This path never reports a mistake. A row of another form, such as `rest` or `?`, is built on its own. Anything else
+goes back to `tables.py`, which gives the same numbers or the message.
 """
 
 import math
 import re
-import sys
 from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
-from functools import lru_cache, partial
-from itertools import compress, repeat
+from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
 from bnlang.base.errors import Error
 from bnlang.base.limits import MOST_TABLE_ENTRIES
 from bnlang.base.source import Source, Span
-from bnlang.language.distributions.family import Family
+from bnlang.language.distributions.family import MOST_AXES, Family
 from bnlang.language.distributions.tables import RowBuilder
 from bnlang.language.formulas.resolver import Resolver
 from bnlang.language.spelling import quoted, spell_state
-from bnlang.language.symbols import Symbols
 from bnlang.language.syntax.parser import rows_of
-from bnlang.language.syntax.tree import Conditional, Row, TableText, parts_of
+from bnlang.language.syntax.tree import Row, TableText
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.base import Part
 from bnlang.model.distributions.function import Function
@@ -31,10 +29,11 @@ from bnlang.model.distributions.table import Table
 from bnlang.model.rows import WRITTEN_TOLERANCE, normalised
 from bnlang.model.variable import Domain
 
+_COMMENT = re.compile("#.*")
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|#.*')
 _NUMBER_CHARACTERS = b"0123456789.eE+-/, "
 # A table with more combinations than this for each row is better kept as patterns.
 _MOST_FOR_EACH_ROW = 64
-_FEW_ODD_ROWS = 16
 _ANY = -1
 _EXACT = Context(prec=400)
 
@@ -64,91 +63,49 @@ def _state_spelt(word: str) -> str:
 
 
 def plain_table(written: TableText, family: Family, is_function: bool, build: RowBuilder[Part]) -> Part | None:
-    """The table, if it has only constant rows, no gap and no row that cannot match."""
-    sizes, text = family.given_sizes, written.span.text
-    body = text[text.index("{") + 1 : -1]
-    if "#" in body:
-        body = re.sub(r'("(?:[^"\\\n]|\\.)*+")|#.*', r"\1", body)
-    rows = [line.partition("->") for line in body.replace(";", "\n").split("\n") if line and not line.isspace()]
-    combinations = math.prod(sizes)
-    entries = combinations * family.size
-    if not (0 < len(sizes) < 32 and combinations <= _MOST_FOR_EACH_ROW * len(rows) and entries <= MOST_TABLE_ENTRIES):
-        return None
-    family.resolver.symbols.budget.spend("table entries", entries, written.span)
-    trial = family.resolver.symbols.for_a_trial()
-    heads, _, tails = zip(*rows, strict=True)
-    inputs, states = tuple(range(len(sizes))), _Spellings(family.child.domain)
+    """The table, if it has only constant rows, no gap and no row that cannot match.
+
+    Networks with time slices or repeated parts hold the same table many times, and their nodes share it.
+    """
+    key = written.span.text, is_function, id(family.child.domain), family.given_domains
     try:
-        order = _order(list(heads), family)
-        if is_function:
-            return Part(inputs, Function(np.array([states[tail] for tail in tails])[order].reshape(sizes), family.size))
-        values, worth = _rows(tails, states, partial(_built, family=family, symbols=trial, build=build))
+        return family.resolver.symbols.once(key, lambda: _table(written.span, family, is_function, build))
     except (KeyError, ValueError, ArithmeticError, Error):
         return None
-    has_priors = worth.min() < math.inf
+
+
+def _table(span: Span, family: Family, is_function: bool, build: RowBuilder[Part]) -> Part:
+    sizes, symbols, lines = family.given_sizes, family.resolver.symbols, _lines(span.text)
+    combinations = math.prod(sizes)
+    entries = combinations * family.size
+    if not 0 < len(sizes) < MOST_AXES or combinations > _MOST_FOR_EACH_ROW * len(lines) or entries > MOST_TABLE_ENTRIES:
+        raise ValueError
+    symbols.budget.spend("table entries", entries, span)
+    heads, _, tails = zip(*lines, strict=True)
+    order = symbols.once((heads, family.given_domains), lambda: _order(list(heads), family))
+    inputs, states = tuple(range(len(sizes))), _Spellings(family.child.domain)
+    if is_function:
+        return Part(inputs, Function(np.array([states[tail] for tail in tails])[order], family.size))
+    distinct: dict[str, int] = {}
+    chosen = np.array([distinct.setdefault(tail, len(distinct)) for tail in tails])[order]
+    values, worth = _rows(list(distinct), states, lambda tail: _built(tail, family, build))
+    has_priors = min(worth) < math.inf
     # Learning needs the place of each prior, and the combinations under a wildcard have to keep one row.
-    if has_priors and (family.marks or len(rows) != combinations):
-        return None
-    return Part(inputs, Table(values[order].reshape(*sizes, -1), worth[order].reshape(sizes) if has_priors else None))
-
-
-def _rows(tails: Sequence[str], states: _Spellings, build: Callable[[str], Table]) -> tuple[Floats, Floats]:
-    """The probabilities and the worth in what follows each arrow."""
-    tails, worth = _without_worth(tails)
-    number_of_tail = {tail: number for number, tail in enumerate(dict.fromkeys(tails))}
-    chosen = np.array([number_of_tail[tail] for tail in tails])
-    values, own_worth = _distinct_rows([tail.strip() for tail in number_of_tail], states, build)
-    if (np.maximum(worth, own_worth[chosen]) < math.inf).any():
+    if has_priors and (family.marks or len(lines) != combinations):
         raise ValueError
-    return values[chosen], np.minimum(worth, own_worth[chosen])
+    return Part(inputs, Table(values.take(chosen, axis=0), np.array(worth)[chosen] if has_priors else None))
 
 
-def _without_worth(tails: Sequence[str]) -> tuple[Sequence[str], Floats]:
-    worth = np.full(len(tails), math.inf)
-    if not any(" worth " in tail for tail in tails):
-        return tails, worth
-    means, keywords, cases = zip(*(tail.partition(" worth ") for tail in tails), strict=True)
-    worth[list(map(bool, keywords))] = _numbers(",".join(compress(cases, keywords)), most=sys.float_info.max)
-    if worth.min() == 0:
-        raise ValueError
-    return means, worth
-
-
-def _distinct_rows(tails: list[str], states: _Spellings, build: Callable[[str], Table]) -> tuple[Floats, Floats]:
-    """A stretch that cannot be read in bulk is halved, until the odd rows stand alone."""
-    values, worth = np.empty((len(tails), len(states.domain))), np.full(len(tails), math.inf)
-    stretches, odd_rows = [(0, len(tails))], 0
-    while stretches:
-        start, end = stretches.pop()
-        try:
-            values[start:end] = _probabilities(tails[start:end], states)
-        except (KeyError, ValueError):
-            if end - start > 1:
-                stretches += [((start + end) // 2, end), (start, (start + end) // 2)]
-                continue
-            if (odd_rows := odd_rows + 1) > _FEW_ODD_ROWS + start // 8:
-                raise
-            row = build(tails[start])
-            values[start], worth[start] = row.values, math.inf if row.worth is None else row.worth
-    return values, worth
-
-
-def _built(tail: str, family: Family, symbols: Symbols, build: RowBuilder[Part]) -> Table:
-    """One row by the general path, apart from the family, on which a failed attempt must leave no trace."""
-    text = f"table {{ else -> {tail} }}"
-    (row,), _ = rows_of(TableText(None, Span(Source("", text), 0, len(text))))
-    resolver = Resolver(symbols, family.resolver.counters, family.child)
-    # A `worth` that was cut from an `if` belonged to its last branch alone.
-    if not isinstance(row, Row) or any(isinstance(part, Conditional) for part in parts_of(row.value)):
-        raise ValueError
-    table = build(row.value, Family(family.child, (), resolver)).distribution
-    if resolver.reads or not isinstance(table, Table):
-        raise ValueError
-    return table
+def _lines(table: str) -> list[tuple[str, str, str]]:
+    """What stands before and after the arrow of each row."""
+    body = table[table.index("{") + 1 : -1]
+    if "#" in body:
+        body = _STRING_OR_COMMENT.sub(r"\1", body) if '"' in body else _COMMENT.sub("", body)
+    return [line.partition("->") for line in body.replace(";", "\n").split("\n") if line and not line.isspace()]
 
 
 def _order(heads: list[str], family: Family) -> Ints:
-    """The first row that matches each combination of parent states."""
+    """The first row that matches each combination of parent states, with an axis for each parent."""
     sizes, count = family.given_sizes, len(family.given)
     if heads[-1].strip() == "else":
         heads[-1] = ",".join("*" * count)
@@ -168,39 +125,70 @@ def _order(heads: list[str], family: Family) -> Ints:
     *matches, gaps = np.bincount(order.ravel(), minlength=len(heads) + 1).tolist()
     if gaps or not all(matches):
         raise ValueError
-    return order.ravel()
+    return order
 
 
-def _probabilities(tails: list[str], states: _Spellings) -> Floats:
-    size = len(states.domain)
-    values = np.zeros((len(tails), size))
-    lists: dict[int, str] = {}
-    chances: dict[int, str] = {}
-    named: dict[tuple[int, int], str] = {}
+def _rows(tails: Sequence[str], states: _Spellings, build: Callable[[str], Table]) -> tuple[Floats, list[float]]:
+    """The probabilities and the worth in what follows each arrow."""
+    values, worth = np.zeros((len(tails), len(states.domain))), [math.inf] * len(tails)
+    odd_rows: dict[int, Table] = {}
     for row, tail in enumerate(tails):
-        if tail[:1] + tail[-1:] != "[]":
-            if states.domain.is_bool and tail[:1].isdigit():
-                chances[row] = tail
-            else:
-                values[row, states[tail]] = 1
-        elif ":" in tail:
-            entries = [entry.partition(":") for entry in tail[1:-1].split(",")]
-            expected = len(named) + len(entries)
-            named.update([((row, states[state]), number) for state, _, number in entries])
-            if len(named) != expected:
-                raise ValueError
-        elif tail.count(",") == size - 1:
-            lists[row] = tail[1:-1]
-        else:
+        means, is_prior, cases = tail.partition(" worth ")
+        try:
+            worth[row] = _worth(cases) if is_prior else math.inf
+            values[row] = _probabilities(means.strip(), states)
+        except (KeyError, ValueError):
+            odd_rows[row], values[row, 0] = build(tail), 1  # It stands in while the others are checked.
+    if values.max() > 1:
+        raise ValueError
+    values = normalised(values + 0.0, WRITTEN_TOLERANCE, lambda row: ("", None))  # -0 is 0.
+    for row, table in odd_rows.items():
+        values[row], worth[row] = table.values, math.inf if table.worth is None else float(table.worth)
+    return values, worth
+
+
+def _built(tail: str, family: Family, build: RowBuilder[Part]) -> Table:
+    """One row by the general path, apart from the family, on which a failed attempt must leave no trace."""
+    text = f"table {{ else -> {tail} }}"
+    (row,), _ = rows_of(TableText(None, Span(Source("", text), 0, len(text))))
+    if not isinstance(row, Row):
+        raise ValueError
+    resolver = Resolver(family.resolver.symbols.for_a_trial(), family.resolver.counters, family.child)
+    table = build(row.value, Family(family.child, (), resolver)).distribution
+    if resolver.reads or not isinstance(table, Table):
+        raise ValueError
+    return table
+
+
+def _probabilities(text: str, states: _Spellings) -> list[float]:
+    """From a list in order or by name, a bool's one chance, or a certain state."""
+    size, is_list = len(states.domain.states), text[:1] + text[-1:] == "[]"
+    if is_list and ":" not in text:
+        row = _numbers(text[1:-1])
+        if len(row) != size:
             raise ValueError
-    if lists:
-        values[list(lists)] = _numbers(",".join(lists.values())).reshape(len(lists), size)
-    if named:
-        values[tuple(zip(*named, strict=True))] = _numbers(",".join(named.values()))
-    if chances:
-        values[list(chances), 0] = _numbers(",".join(chances.values()))
-        values[list(chances), 1] = [_complement(chance) for chance in chances.values()]
-    return normalised(values, WRITTEN_TOLERANCE, lambda row: ("", None))
+        return row
+    if states.domain.is_bool and text[:1].isdigit():
+        (chance,) = _numbers(text)
+        return [chance, _complement(text)]
+    row = [0.0] * size
+    if not is_list:
+        row[states[text]] = 1
+        return row
+    names, _, numbers = zip(*[entry.partition(":") for entry in text[1:-1].split(",")], strict=True)
+    named = [states[name] for name in names]
+    if len(set(named)) < len(named):
+        raise ValueError
+    for state, chance in zip(named, _numbers(",".join(numbers)), strict=True):
+        row[state] = chance
+    return row
+
+
+def _worth(text: str) -> float:
+    (cases,) = _numbers(text)
+    if not 0 < cases < math.inf:
+        raise ValueError
+    return cases
 
 
 def _complement(chance: str) -> float:
@@ -210,17 +198,11 @@ def _complement(chance: str) -> float:
 
 def _number(word: str) -> float:
     above, is_fraction, below = word.partition("/")
-    if is_fraction and not (above.strip().isdigit() and below.strip().isdigit() and len(word) < 100):
-        raise ValueError
     return int(above) / int(below) if is_fraction else float(word)
 
 
-def _numbers(text: str, most: float = 1) -> Floats:
+def _numbers(text: str) -> list[float]:
     # Python would also read `nan`, `1_0` and other scripts' digits.
     if text.encode().translate(None, _NUMBER_CHARACTERS):
         raise ValueError
-    words = text.split(",")
-    numbers = np.fromiter(map(_number if "/" in text else float, words), np.float64, len(words))
-    if numbers.max() > most or np.signbit(numbers).any():
-        raise ValueError
-    return numbers
+    return list(map(_number if "/" in text else float, text.split(",")))

@@ -9,7 +9,7 @@ from bnlang.base.errors import fault
 from bnlang.base.limits import MOST_TABLE_ENTRIES
 from bnlang.base.source import Span
 from bnlang.language.distributions.arguments import arguments, by_state
-from bnlang.language.distributions.family import Family
+from bnlang.language.distributions.family import MOST_AXES, Family
 from bnlang.language.formulas.exact import Exact, folded
 from bnlang.language.formulas.resolver import Resolver
 from bnlang.language.marks import Mark
@@ -89,11 +89,12 @@ def for_each_combination(part: Part, span: Span, family: Family) -> Part:
     table, sizes = part.distribution, family.given_sizes
     if part.inputs or not sizes or not isinstance(table, Table) or table.worth is None:
         return part
-    if len(sizes) >= 32 or math.prod(sizes) * family.size > MOST_TABLE_ENTRIES:
+    if len(sizes) >= MOST_AXES or math.prod(sizes) * family.size > MOST_TABLE_ENTRIES:
         message = f"a row for each combination of these parents is past the limit of {MOST_TABLE_ENTRIES:,} entries"
         raise fault(message, span, "use noisy_or(?), or a table with wildcards")
-    family.resolver.symbols.budget.spend("table entries", math.prod(sizes) * family.size, span)
-    whole = Table(np.tile(table.values, (*sizes, 1)), np.full(sizes, table.worth))
+    family.budget.spend("table entries", math.prod(sizes) * family.size, span)
+    # Views take no memory, so a model with too many of these is refused before it holds any.
+    whole = Table(np.broadcast_to(table.values, (*sizes, family.size)), np.broadcast_to(table.worth, sizes))
     if family.marks:
         over = tuple(parent.variable for parent in family.given)
         family.marks.discrete[whole] = [

@@ -9,7 +9,7 @@ import numpy as np
 from bnlang.base.errors import Error, Problem, fault, listing
 from bnlang.base.limits import MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Span
-from bnlang.language.distributions.family import Family, numbered
+from bnlang.language.distributions.family import MOST_AXES, Family, numbered
 from bnlang.language.formulas.operators import live_branches, unlabelled
 from bnlang.language.formulas.resolver import single
 from bnlang.language.formulas.states import constant_state, variable_in
@@ -26,6 +26,7 @@ from bnlang.model.variable import Variable
 _Row = TypeVar("_Row")
 RowBuilder = Callable[[Expression, Family], _Row]
 _MOST_GAPS_SHOWN = 8
+_TERMS_FOR_A_ROW = 10
 
 
 def table(written: tree.TableText, family: Family, build: RowBuilder[Part]) -> Part:
@@ -46,6 +47,8 @@ def table_rows(written: tree.TableText, family: Family, build: RowBuilder[_Row])
         raise fault("this table has no rows", keyword)
     if problems := _wrong_widths(rows, family):
         raise Error(*syntax_problems, *problems)
+    if family.resolver.counters:
+        family.budget.spend("terms", _TERMS_FOR_A_ROW * len(rows), keyword)
     errors = [Error(*syntax_problems)] if len(rows) < len(entries) else []
     patterns: list[Pattern] = []
     # While the patterns are in doubt, rows are checked only for mistakes that hold wherever they apply.
@@ -123,7 +126,7 @@ def _states(written: Expression, variable: Variable, family: Family) -> frozense
         low, high = (float(family.resolver.number(bound)) for bound in bounds)
         within = np.flatnonzero((numbers >= low) & (numbers <= high))
         # A state in a set takes the room of a few terms.
-        family.resolver.symbols.budget.spend("terms", 4 * len(within), written.span)
+        family.budget.spend("terms", 4 * len(within), written.span)
         return frozenset(within.tolist())
     if (sides := tree.pair(written, "==")) and variable_in(family.resolver, sides[0]):
         raise fault("a row lists only states, in the order of the parents", written.span, f"write {sides[1].span.text}")
@@ -141,7 +144,8 @@ def _coverage(patterns: list[Pattern], rows: Sequence[Row], keyword: Span, famil
             (gaps if row is None else reach[row]).append(pattern)
     except Error as error:
         raise fault(error.problems[0].message, keyword) from None
-    family.resolver.symbols.budget.spend("terms", sum(len(region) for found in reach for region in found), keyword)
+    sorted_states = sum(family.given_sizes) + sum(len(region) for found in reach for region in found)
+    family.budget.spend("terms", sorted_states, keyword)
     dead = [row for row, found in enumerate(reach) if not found]
     problems = [_dead_row(row, patterns, rows) for row in dead[: MOST_PROBLEMS_SHOWN + 1]]
     if gaps:
@@ -185,7 +189,7 @@ def _is_full(patterns: Sequence[Pattern], family: Family) -> bool:
 def _full_table(patterns: Sequence[Pattern], parts: Sequence[Part], family: Family) -> Part | None:
     """One array, if every combination has a constant row of its own."""
     sizes = family.given_sizes
-    if any(part.inputs for part in parts) or len(sizes) >= 32 or not _is_full(patterns, family):
+    if any(part.inputs for part in parts) or len(sizes) >= MOST_AXES or not _is_full(patterns, family):
         return None
     cells = _cells(patterns, family)
     rows = [parts[row].distribution for row in sorted(range(len(parts)), key=cells.__getitem__)]

@@ -41,6 +41,11 @@ def folded(name: str, operands: Sequence[Exact]) -> Exact | None:
         return None
 
 
+def effort(number: Exact) -> int:
+    """How many terms working out this number counts as. A logarithm or a root has 60 digits, and counts as about 50."""
+    return 1 + (number.numerator.bit_length() + number.denominator.bit_length()) // 8
+
+
 def _tidy(number: Exact) -> Exact:
     if number.denominator.bit_length() > _MOST_BITS:
         number = Fraction(_decimal(number))

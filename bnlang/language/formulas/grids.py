@@ -18,6 +18,8 @@ from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.staged import Stage
 
 _SMALL_TABLE = 8192
+# However small its arrays, a step takes as long as reading this many terms.
+_TERMS_FOR_A_STEP = 10
 _COMPARISONS = ("==", "!=", "<", "<=")
 
 
@@ -64,6 +66,7 @@ class Grids:
             hint = "its parts take too many different values: use fewer states, or weights with fewer digits"
             raise fault(f"this formula needs a table past the limit of {MOST_FORMULA_CELLS:,} entries", span, hint)
         self._budget.spend("computed entries", math.prod(sizes.values()) * width, span)
+        self._budget.spend("terms", _TERMS_FOR_A_STEP, span)
         inputs = tuple(sorted(sizes))
         return inputs, [grid.values.reshape([sizes[s] if s in grid.inputs else 1 for s in inputs]) for grid in grids]
 

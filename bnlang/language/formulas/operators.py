@@ -86,10 +86,7 @@ def chain(resolver: Resolver, expression: tree.Chain) -> Value:
     if operators[0] in COMPARISONS:
         links = zip(operands, operators, operands[1:], strict=False)
         return _applied("all", [_compared(resolver, *link) for link in links], span)
-    values = [resolver.value(operand) for operand in operands]
-    if len(values) == 2 and type(values[0]) is type(values[1]) is int and operators[0] in "+-":
-        return values[0] + values[1] if operators[0] == "+" else values[0] - values[1]
-    values = [numeric(value, operand.span) for value, operand in zip(values, operands, strict=True)]
+    values = [numeric(resolver.value(operand), operand.span) for operand in operands]
     if operators[0] == "^":
         power = values.pop()
         while values:

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from bnlang.base.errors import Error, fault
 from bnlang.base.source import Span
 from bnlang.language.formulas import operators
-from bnlang.language.formulas.exact import Exact, literal
-from bnlang.language.formulas.terms import Apply, Parent, Term, Value, is_constant, why_undefined
+from bnlang.language.formulas.exact import Exact, effort, literal
+from bnlang.language.formulas.terms import Apply, Parent, Term, Value, flattened, is_constant, why_undefined
 from bnlang.language.symbols import Symbols, positions
 from bnlang.language.syntax import tree
+from bnlang.language.syntax.precedence import COMPARISONS
 from bnlang.language.syntax.tree import Expression, Indexed, Name, Reference
 from bnlang.model.variable import Variable
 
@@ -20,7 +21,7 @@ _PRIOR_HINT = "a prior stands alone, as a whole distribution, a whole row or a n
 
 class ParentsRead(NamedTuple):
     reference: Reference
-    slots: list[int]
+    slots: tuple[int, ...]
 
 
 class CounterRead(NamedTuple):
@@ -42,35 +43,47 @@ class Resolver:
         self.counters = counters
         self.parents: dict[str, Parent] = {}
         self.reads: list[ParentsRead | CounterRead] = []
+        self.comparisons: dict[tree.Chain, Value] = {}
         self._spelt: dict[int, str] = {}
 
     def variables(self, reference: Reference) -> list[Variable]:
         if isinstance(reference, Name):
             return self.symbols.named(reference)
-        mark = len(self.reads)
-        indices = [self._near_counter(index) or self.indices(index) for index in reference.indices]
-        del self.reads[mark:]
+        indices = [self._plain_index(index) or self._computed_indices(index) for index in reference.indices]
         return self.symbols.elements(reference, indices)
 
-    def _near_counter(self, index: Expression) -> range | None:
-        """A short cut for `t` and `t - 1`, which a long loop reads in every pass."""
-        counter, back = tree.pair(index, "-") or (index, None)
-        if not (isinstance(counter, Name) and counter.text in self.counters):
-            return None
-        steps = 0 if back is None else literal(back.text) if isinstance(back, tree.Number) else None
-        if not isinstance(steps, int):
-            return None
-        at = self.counters[counter.text] - steps
-        return range(at, at + 1)
+    def _plain_index(self, index: Expression) -> range | None:
+        """A short cut for `7`, `t` and `t - 1`, which long files and loops read many times."""
+        at: Exact | None = None
+        if isinstance(index, Name):
+            at = self.counters.get(index.text)
+        elif isinstance(index, tree.Number):
+            at = literal(index.text)
+        elif isinstance(index, tree.Chain) and index.operators in (("-",), ("+",)):
+            first, steps = map(self._plain_index, index.operands)
+            if first and steps:
+                at = first.start + (steps.start if index.operators == ("+",) else -steps.start)
+        return range(at, at + 1) if isinstance(at, int) else None
 
-    def as_parents(self, reference: Reference) -> list[Parent]:
-        variables, parents = self.variables(reference), self.parents
-        if variables and self.child:
-            self.symbols.require_parent(self.child, variables, reference.span)
+    def _computed_indices(self, index: Expression) -> range:
+        """Passes that differ only in which elements they name still read the same."""
+        mark = len(self.reads)
+        indices = self.indices(index)
+        del self.reads[mark:]
+        return indices
+
+    def parent_variables(self, reference: Reference) -> list[Variable]:
+        variables = self.variables(reference)
         if len(variables) > 1:
             self.symbols.budget.spend("links", len(variables), reference.span)
+        return variables
+
+    def as_parents(self, reference: Reference) -> list[Parent]:
+        variables, parents = self.parent_variables(reference), self.parents
+        if variables and self.child:
+            self.symbols.require_parent(self.child, variables, reference.span)
         found = [parents.get(v.name) or parents.setdefault(v.name, Parent(len(parents), v)) for v in variables]
-        self.reads.append(ParentsRead(reference, [parent.slot for parent in found]))
+        self.reads.append(ParentsRead(reference, tuple([parent.slot for parent in found])))
         return found
 
     def elements_as_written(self, reference: Reference) -> list[str]:
@@ -97,31 +110,18 @@ class Resolver:
         """A parent as this statement names it."""
         if parent.slot not in self._spelt:
             for read in self.reads:
-                if isinstance(read, ParentsRead):
-                    self._spelt = (
-                        dict(zip(read.slots, self.elements_as_written(read.reference), strict=True)) | self._spelt
-                    )
+                if isinstance(read, ParentsRead) and not self._spelt.keys() >= set(read.slots):
+                    for slot, text in zip(read.slots, self.elements_as_written(read.reference), strict=True):
+                        self._spelt.setdefault(slot, text)
         return self._spelt[parent.slot]
-
-    def repeats(self, reads: list[ParentsRead | CounterRead]) -> bool:
-        """Whether this pass reads the same as the one that made `reads`. If so, `parents` is now complete."""
-        for read in reads:
-            if isinstance(read, CounterRead):
-                if self.value(read.expression) != read.value:
-                    return False
-            elif [parent.slot for parent in self.as_parents(read.reference)] != read.slots:
-                return False
-        return True
 
     def value(self, expression: Expression) -> Value:
         """A term, or a list of them for an array."""
         reads, mark = self.reads, len(self.reads)
         value = _VALUE_OF.get(type(expression), _not_a_value)(self, expression)
-        if isinstance(value, list):
-            rows = len(value[0]) if value and isinstance(value[0], list) else 1
-            self.symbols.budget.spend("terms", len(value) * rows, expression.span)
-        elif self.counters:
-            self.symbols.budget.spend("terms", 1, expression.span)
+        # Elsewhere the work is bounded by the length of the text.
+        if self.counters or isinstance(value, list):
+            self.symbols.budget.spend("terms", _terms_behind(value, expression), expression.span)
         # Noting `t == 1` in place of `t` lets all later passes count as the same.
         if len(reads) > mark and is_constant(value) and all(isinstance(read, CounterRead) for read in reads[mark:]):
             reads[mark:] = [CounterRead(expression, value)]
@@ -148,6 +148,14 @@ class Resolver:
 
     def knows(self, name: str) -> bool:
         return name in self.counters or name in self.symbols.declared or name in self.symbols.variables
+
+
+def _terms_behind(value: Value, expression: Expression) -> int:
+    if isinstance(expression, (tree.Chain, tree.Call)):
+        return sum([effort(term) if is_constant(term) else 1 for term in flattened(value)])
+    if not isinstance(value, list):
+        return 1
+    return len(value) * (len(value[0]) if value and isinstance(value[0], list) else 1)
 
 
 def single(value: Value, span: Span) -> Term:
@@ -231,7 +239,12 @@ def misplaced(expression: Expression) -> Error:
 def _chain(resolver: Resolver, chain: tree.Chain) -> Value:
     if chain.operators[0] in ("..", "worth"):
         raise misplaced(chain)
-    return operators.chain(resolver, chain)
+    if chain.operators[0] not in COMPARISONS:
+        return operators.chain(resolver, chain)
+    # `a < b < c` reads b twice and `a in {b, c}` a, which would double the work with each level of nesting.
+    if chain not in resolver.comparisons:
+        resolver.comparisons[chain] = operators.chain(resolver, chain)
+    return resolver.comparisons[chain]
 
 
 _VALUE_OF: dict[type, Callable[[Resolver, Any], Value]] = {

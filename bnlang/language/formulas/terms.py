@@ -55,9 +55,14 @@ def flattened(value: Value) -> list[Term]:
 
 
 def parents_in(term: Term) -> list[Parent]:
-    if isinstance(term, Apply):
-        return [parent for operand in term.operands for parent in parents_in(operand)]
-    return [term] if isinstance(term, Parent) else []
+    """Each once, in the order of the text. A part that stands in several places is searched once."""
+    seen: dict[Parent | Apply, None] = {}
+    pending = [term]
+    while pending:
+        if isinstance(part := pending.pop(), (Parent, Apply)) and part not in seen:
+            seen[part] = None
+            pending += reversed(part.operands) if isinstance(part, Apply) else ()
+    return [part for part in seen if isinstance(part, Parent)]
 
 
 def apply(name: str, operands: Sequence[Term], span: Span) -> Term:

@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from bnlang.base.errors import Error, Problem, fault
+from bnlang.base.grammar import too_deep
 from bnlang.base.limits import MOST_NESTING, MOST_PROBLEMS_SHOWN
 from bnlang.base.source import Source, Span
 from bnlang.language.syntax.automaton import Automaton, Unexpected
@@ -127,7 +128,7 @@ class _Driver:
         block = self.blocks[-1]
         if token.text in "([{":
             if len(self.blocks) + len(block.brackets) > MOST_NESTING:
-                raise fault(f"brackets nest more than {MOST_NESTING} deep here", token.span)
+                raise too_deep(token.span)
             # Where an operand may stand, a brace starts a set of states.
             opens_block = token.text == "{" and not self._accepts("NAME")
             self.feed(token)

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from bnlang.base.errors import Problem
-from bnlang.base.grammar import alternatives, describe_found
+from bnlang.base.grammar import alternatives, describe_found, unexpected
 from bnlang.base.limits import MOST_NESTING
 from bnlang.base.source import Span
 from bnlang.language.syntax.hints import hint_for
@@ -37,8 +37,7 @@ def diagnose(token: Token, problem: Problem | None, blocks: list[Block], accepte
     if problem is None and (unfinished := _unfinished(token, blocks)):
         return unfinished
     if problem is None:
-        wanted, found = _wanted(accepted, block), describe_found(token.span)
-        message = f"expected {wanted}, but found {found}" if wanted else f"did not expect {found} here"
+        message = unexpected(token.span, _wanted(accepted, block))
         before = text[block.entry_start : token.span.start].lstrip()
         problem = Problem(message, token.span, hint_for(before, text[token.span.start :], block.is_table))
         if token.text == '"':
