@@ -3,8 +3,8 @@
     python benchmarks/reading.py NETWORKS [NAME...]
 
 NETWORKS is a folder of the bnlearn repository's networks, as NAME.bif or NAME.bif.gz. Each is written in every other
-format, and both programs read the same file; for `.bn`, pyAgrum reads the BIF. Every one of bnlang's timings includes
-building the grammar. Times are the best of several.
+format, and both programs read the same file; for `.bn`, pyAgrum reads the BIF. The timings of imported formats include
+building their grammar. Times are the best of several.
 """
 
 import argparse

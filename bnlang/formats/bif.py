@@ -3,7 +3,9 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from lark import Token
 
@@ -11,11 +13,10 @@ from bnlang.base.errors import fault
 from bnlang.base.files import PathLike, read_source
 from bnlang.base.grammar import parse_source, parser_for
 from bnlang.formats.bif_tables import read_entries, split_names, without_comments
-from bnlang.formats.builder import Builder, unsupported
+from bnlang.formats.builder import Builder, Family, unsupported
 from bnlang.formats.export import Export
 from bnlang.formats.properties import check_plain_table, describe_variable, read_properties
 from bnlang.formats.text import span_of
-from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
 
 _WORDS = {
@@ -33,6 +34,12 @@ _QUOTABLE = re.compile(r'[^"\x00-\x1f]+')
 _ENDS_A_PROPERTY = str.maketrans('";{}\n\r', "',()  ")
 
 
+class _Block(NamedTuple):
+    family: Family
+    entries: list[Token]
+    key: Hashable
+
+
 def read(path: PathLike) -> Network:
     source = read_source(path)
     blocks: dict[str, list[list[Token]]] = {"network": [], "variable": [], "probability": []}
@@ -44,8 +51,10 @@ def read(path: PathLike) -> Network:
         builder.title = "" if title == "unknown" else title
         builder.notes.append(_properties(tokens).get("description", ""))
     builder.each(blocks["variable"], lambda tokens: _declare(builder, tokens))
-    tables: dict[object, Table] = {}
-    builder.each(blocks["probability"], lambda tokens: _define(builder, tokens, tables))
+    # A short `default` fills a table of any size, so all are counted before any is filled.
+    counted: set[Hashable] = set()
+    tables = builder.each(blocks["probability"], lambda tokens: _counted_block(builder, tokens, counted))
+    builder.each(tables, lambda block: _define(builder, block))
     return builder.network()
 
 
@@ -70,7 +79,7 @@ def _declare(builder: Builder, tokens: Sequence[Token]) -> None:
     builder.declare(name, states, span, describe_variable(builder, name, _properties(tokens)))
 
 
-def _define(builder: Builder, tokens: Sequence[Token], tables: dict[object, Table]) -> None:
+def _counted_block(builder: Builder, tokens: Sequence[Token], counted: set[Hashable]) -> _Block:
     span = span_of(builder.source, tokens[0])
     names = split_names(without_comments(tokens[0])[1:-1])
     if not names:
@@ -78,12 +87,15 @@ def _define(builder: Builder, tokens: Sequence[Token], tables: dict[object, Tabl
     family = builder.family(names[0], names[1:], span)
     check_plain_table(names[0], _properties(tokens), span)
     entries = [token for token in tokens[1:] if token.type != "PROPERTY"]
-    # Networks with time slices or repeated parts hold the same table many times, and their nodes can share it.
-    key = (len(family.child.domain), *[parent.states for parent in family.parents], *[e.value for e in entries])
-    if key not in tables:
+    key = family.key(*[entry.value for entry in entries])
+    if key not in counted:
         builder.budget.spend("table entries", math.prod(family.table_shape()), span)
-        tables[key] = read_entries(family, entries)
-    builder.define(family, tables[key])
+        counted.add(key)
+    return _Block(family, entries, key)
+
+
+def _define(builder: Builder, block: _Block) -> None:
+    builder.define(block.family, builder.shared_table(block.key, lambda: read_entries(block.family, block.entries)))
 
 
 def write(network: Network) -> Iterator[str]:
@@ -93,15 +105,17 @@ def write(network: Network) -> Iterator[str]:
     if any(mark in text for text in texts for mark in '";{}'):
         export.notice("""cannot hold " ; { } in titles and descriptions, so they become ' , ( )""")
     yield f"network {_spell(network.title.translate(_ENDS_A_PROPERTY) or 'unknown')} {{\n{_describe(network.notes)}}}\n"
-    states = {name: [_spell(state) for state in variable.states] for name, variable in network.variables.items()}
+    spelt = {name: _spell(name) for name in network.variables}
+    spell_all = cache(lambda states: [_spell(state) for state in states])
+    states = {name: spell_all(variable.states) for name, variable in network.variables.items()}
     for name, variable in network.variables.items():
         kind = f"type discrete [ {len(states[name])} ] {{ {', '.join(states[name])} }};"
-        yield f"variable {_spell(name)} {{\n  {kind}\n{_describe(variable.description)}}}\n"
+        yield f"variable {spelt[name]} {{\n  {kind}\n{_describe(variable.description)}}}\n"
     for name, node in network.nodes.items():
-        given = f" | {', '.join(map(_spell, node.parents))}" if node.parents else ""
-        rows = export.rows(name, ", ")
-        yield f"probability ( {_spell(name)}{given} ) {{\n"
-        for row, label in zip(rows, itertools.product(*[states[parent] for parent in node.parents]), strict=True):
+        given = f" | {', '.join([spelt[parent] for parent in node.parents])}" if node.parents else ""
+        labels = itertools.product(*[states[parent] for parent in node.parents])
+        yield f"probability ( {spelt[name]}{given} ) {{\n"
+        for row, label in zip(export.rows(name, ", "), labels, strict=True):
             yield f"  ({', '.join(label)}) {row};\n" if label else f"  table {row};\n"
         yield "}\n"
 

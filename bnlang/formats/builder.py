@@ -3,8 +3,9 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -26,9 +27,9 @@ from bnlang.model.variable import REAL, Domain, Variable, domain_of
 SAVED_EVIDENCE = "the evidence saved in this file is not applied"
 SAVED_TABLES = "equations are not read: the tables saved with them are used"
 STATE_VALUES = "the numbers attached to named states are not kept"
-NUMBERED_STATES = "states with no name are numbered from 0"
 
 _Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Family(NamedTuple):
@@ -74,6 +75,10 @@ class Family(NamedTuple):
     def read_table(self, block: Block) -> Table:
         return self.table(self.read_numbers(block), lambda row: block.place(row * len(self.child.domain)))
 
+    def key(self, *texts: str) -> Hashable:
+        """Equal for two families whose tables, read from these texts, would be equal. Equal domains are one object."""
+        return *[id(member.domain) for member in (self.child, *self.parents)], *texts
+
     def read_function(self, block: Block, index_of: Callable[[str], int | None]) -> Function:
         """The function that a block gives as one of the child's states for each row."""
         words = block.text.split()
@@ -103,20 +108,24 @@ class Builder:
         self.notes: list[str] = []
         self.variables: dict[str, Variable] = {}
         self._nodes: dict[str, Node] = {}
+        self._children: set[str] = set()
+        self._tables: dict[Hashable, Table] = {}
         self._domains: dict[tuple[str, ...] | None, Domain] = {None: REAL}
         self._remarks: dict[str, list[str]] = {}
 
-    def each(self, items: Iterable[_Item], read: Callable[[_Item], object]) -> None:
+    def each(self, items: Iterable[_Item], read: Callable[[_Item], _Result]) -> list[_Result]:
         """Read all the items, then raise their mistakes together."""
+        results = []
         problems: list[Problem] = []
         for item in items:
             try:
-                read(item)
+                results.append(read(item))
             except Error as error:
                 problems += error.problems
                 if self.budget.is_spent or len(problems) >= MOST_PROBLEMS_SHOWN:
                     break
         raise_all(problems)
+        return results
 
     def declare(self, name: str, states: Sequence[str] | None, span: Span, description: str = "") -> None:
         """A real variable has None for its states."""
@@ -138,16 +147,30 @@ class Builder:
         return self.variables[name]
 
     def family(self, child: str, parents: Sequence[str], span: Span) -> Family:
-        if child in self._nodes:
+        if child in self._children:
             raise fault(f"{child} has a second distribution", span)
         if len(set(parents)) < len(parents):
             raise fault(f"{_repeated(parents)} is a parent of {child} twice", span)
         self.budget.spend("links", len(parents), span)
         variable, found = self.variable(child, span), [self.variable(name, span) for name in parents]
+        self._children.add(child)
         reals = [parent for parent in found if parent.domain.is_real]
         if reals and not variable.domain.is_real:
             raise Error(real_parent(child, reals[0].name, span)._replace(hint=None))
         return Family(variable, (*[parent for parent in found if not parent.domain.is_real], *reals), span)
+
+    def shared_table(self, key: Hashable, read: Callable[[], Table]) -> Table:
+        """Networks with time slices or repeated parts hold the same table many times, and their nodes share it."""
+        if key not in self._tables:
+            self._tables[key] = read()
+        return self._tables[key]
+
+    def read_table(self, family: Family, block: Block) -> Table:
+        return self.shared_table(family.key(block.text.rstrip()), lambda: family.read_table(block))
+
+    def unnamed_states(self, name: str, count: int) -> tuple[str, ...]:
+        self.remark("states with no name are numbered from 0", name)
+        return numbered_states(count)
 
     def define(self, family: Family, distribution: Distribution | Normal) -> None:
         name = family.child.name
@@ -170,6 +193,11 @@ class Builder:
         return network
 
 
+@lru_cache(maxsize=16)
+def numbered_states(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
+
+
 def description_of(name: str, *texts: str) -> str:
     """One line from a variable's label and comment. A label that only repeats the name adds nothing."""
     lines = dict.fromkeys(" ".join(text.split()) for text in texts)
@@ -181,8 +209,8 @@ def unknown_state(state: str, variable: Variable, span: Span) -> Error:
     return fault(f"'{state}' is not a state of {variable.name}", span, hint)
 
 
-def unsupported(name: str, construct: str, span: Span) -> Error:
-    return fault(f"{name} is {construct}, which bnlang cannot read", span)
+def unsupported(name: str, construct: str, span: Span, hint: str | None = None) -> Error:
+    return fault(f"{name} is {construct}, which bnlang cannot read", span, hint)
 
 
 def check_state_count(name: str, count: float, span: Span) -> None:

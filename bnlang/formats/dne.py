@@ -4,13 +4,13 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from bnlang.base.errors import did_you_mean, fault
 from bnlang.base.files import PathLike, read_source
 from bnlang.formats.builder import (
-    NUMBERED_STATES,
     SAVED_EVIDENCE,
     SAVED_TABLES,
     STATE_VALUES,
@@ -21,9 +21,10 @@ from bnlang.formats.builder import (
     unsupported,
 )
 from bnlang.formats.sections import STRING, Dialect, Section, read_sections, states_of_values
+from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
-from bnlang.model.variable import number_of
+from bnlang.model.variable import Domain, number_of
 
 _ESCAPE = re.compile(r"\\(\n[ \t]*(?:\\\|)?|[0-9A-F]{2}|.)")
 _FIELDS_OF_A_NODE = frozenset({"kind", "states", "parents", "probs", "functable"})
@@ -56,7 +57,7 @@ def read(path: PathLike) -> Network:
     builder.title = network.text("title") or " ".join(network.words[1:])
     builder.notes.append(network.text("comment"))
     nodes = []
-    for node in _with_inherited_fields(network.sections()):
+    for node in _with_inherited_fields(builder, network.sections()):
         if node.text("kind") != "CONSTANT":
             nodes.append(node)
         elif "value" in node.fields or "evidence" in node.fields:
@@ -68,7 +69,7 @@ def read(path: PathLike) -> Network:
     return builder.network()
 
 
-def _with_inherited_fields(sections: Sequence[Section]) -> list[Section]:
+def _with_inherited_fields(builder: Builder, sections: Sequence[Section]) -> list[Section]:
     """The nodes. `node X (base)` starts from the fields of `define node base`."""
     bases: dict[str, Section] = {}
     nodes = []
@@ -80,6 +81,7 @@ def _with_inherited_fields(sections: Sequence[Section]) -> list[Section]:
         for base in reversed(section.group.replace(",", " ").split()):
             if base not in bases:
                 raise fault(f"{base} is not defined", section.span, did_you_mean(base, bases))
+            builder.budget.spend("terms", sum(map(len, bases[base].fields.values())), section.span)
             section.fields = bases[base].fields | section.fields
         bases[section.words[-1]] = section
         if section.words[0] != "define":
@@ -109,7 +111,7 @@ def _is_continuous(node: Section) -> bool:
     return node.text("discrete") == "FALSE"
 
 
-def _states(builder: Builder, name: str, node: Section) -> list[str]:
+def _states(builder: Builder, name: str, node: Section) -> Sequence[str]:
     names, titles = node.items("states"), node.items("statetitles")
     values = states_of_values(node.items("levels"), _is_continuous(node))
     if names and titles:
@@ -124,8 +126,7 @@ def _states(builder: Builder, name: str, node: Section) -> list[str]:
         raise unsupported(name, "a continuous node with no levels", node.span)
     count = number_of(node.text("numstates")) or len(titles)
     check_state_count(name, count, node.span)
-    builder.remark(NUMBERED_STATES, name)
-    return [str(number) for number in range(int(count))]
+    return builder.unnamed_states(name, int(count))
 
 
 def _define(builder: Builder, node: Section) -> None:
@@ -138,9 +139,12 @@ def _define(builder: Builder, node: Section) -> None:
             table = family.with_counts(table, node.block("numcases"))
         builder.define(family, table)
     elif "functable" in node.fields:
-        builder.define(family, family.read_function(node.block("functable"), lambda w: _state_index(family, node, w)))
+        builder.define(family, _read_function(builder, family, node))
     else:
-        raise fault(f"{name} has no probabilities", node.span)
+        hint = "give it probabilities in Netica, and save the file again"
+        raise fault(
+            f"{name} has no probabilities: the file holds neither a table nor an equation for it", node.span, hint
+        )
 
 
 def _read_probs(family: Family, node: Section) -> Table:
@@ -158,18 +162,24 @@ def _read_probs(family: Family, node: Section) -> Table:
     return family.table(np.column_stack([numbers, rest]), lambda row: block.place(row * given))
 
 
-def _state_index(family: Family, node: Section, word: str) -> int | None:
+def _read_function(builder: Builder, family: Family, node: Section) -> Function:
+    block = node.block("functable")
+    levels = node.block("levels").numbers().tolist() if "levels" in node.fields else []
+    numbers = {word for word in set(block.text.split()) if number_of(word) is not None}
+    builder.budget.spend("terms", len(numbers) * len(levels), block.span)
+    return family.read_function(block, partial(_state_index, family.child.domain, levels, _is_continuous(node)))
+
+
+def _state_index(domain: Domain, levels: list[float], is_continuous: bool, word: str) -> int | None:
     """A state by its name, as `#index`, or by a number that is its level or lies in its interval."""
-    domain = family.child.domain
-    if word in domain.index and not (_is_continuous(node) and number_of(word) is not None):
+    if word in domain.index and not (is_continuous and number_of(word) is not None):
         return domain.index[word]
     number = number_of(word.removeprefix("#"))
     if number is None:
         return None
     if word.startswith("#"):
         return int(number) if number in range(len(domain)) else None
-    levels = node.block("levels").numbers().tolist() if "levels" in node.fields else []
-    if not _is_continuous(node):
+    if not is_continuous:
         return levels.index(number) if number in levels[: len(domain)] else None
     bounds = list(itertools.pairwise(levels))[: len(domain)]
     # An interval holds its lower end. The upper end counts only where no other interval starts.

@@ -1,5 +1,6 @@
 """What the writers of other programs' formats share: the checks on what a format can hold, and rows as text."""
 
+import math
 import re
 import warnings
 from collections import Counter
@@ -8,12 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from bnlang.base.errors import Error, Notice, Problem, fault, listing, raise_all
+from bnlang.base.limits import MOST_MODEL_ENTRIES, MOST_TABLE_ENTRIES
 from bnlang.language.digits import spell_rows
 from bnlang.language.filled_in import filled_in
-from bnlang.model.arrays import Floats
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.cases import Cases
+from bnlang.model.distributions.noisy import Noisy
 from bnlang.model.distributions.normal import Normal
+from bnlang.model.distributions.staged import Staged
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network
 
@@ -22,16 +25,31 @@ class Export:
     """A network on its way to a format. What would change an answer is refused, and any other loss gets a notice."""
 
     def __init__(
-        self, network: Network, format_name: str, holds_table_worth: bool = False, holds_reals: bool = False
+        self,
+        network: Network,
+        format_name: str,
+        holds_table_worth: bool = False,
+        holds_reals: bool = False,
+        holds_gates: bool = False,
     ) -> None:
         self.network = network
         self.format_name = format_name
+        self._rows: dict[tuple[Distribution, tuple[int, ...], str], list[str]] = {}
+        self._refuse_changed_answers(holds_reals)
+        self._refuse_too_many_entries(holds_gates)
+        # No other format could say that a worth counts cases that EM filled in.
+        self.with_worth = network.nodes.keys() - filled_in(network) if holds_table_worth else set()
+        priors = [n for n, node in network.nodes.items() if _loses_prior(node.distribution, n in self.with_worth)]
+        if priors:
+            self.notice(f"keeps the means of these priors, but not their worth: {listing(priors)}")
+
+    def _refuse_changed_answers(self, holds_reals: bool) -> None:
+        network, format_name = self.network, self.format_name
         if network.observed:
             hint = "remove the `observe` statements, and give these findings with each query"
             raise fault(f"{format_name} cannot hold the findings on {listing(list(network.observed))}", hint=hint)
-        if reals := [
-            name for name, variable in network.variables.items() if variable.domain.is_real and not holds_reals
-        ]:
+        reals = [name for name, variable in network.variables.items() if variable.domain.is_real]
+        if reals and not holds_reals:
             message = f"{format_name} cannot hold real variables: {listing(reals)}"
             raise fault(message, network.variables[reals[0]].span, "save it as .bn or .net")
         raise_all(
@@ -43,11 +61,19 @@ class Export:
             for name, node in network.nodes.items()
             if not node.distribution.is_learned
         )
-        # No other format could say that a worth counts cases that EM filled in.
-        self.with_worth = network.nodes.keys() - filled_in(network) if holds_table_worth else set()
-        priors = [n for n, node in network.nodes.items() if _loses_prior(node.distribution, n in self.with_worth)]
-        if priors:
-            self.notice(f"keeps the means of these priors, but not their worth: {listing(priors)}")
+
+    def _refuse_too_many_entries(self, holds_gates: bool) -> None:
+        """Each node gets a full table of its own. One that is too large alone is refused by name, in `rows`."""
+        network, entries = self.network, 0
+        for name, node in network.nodes.items():
+            if isinstance(node.distribution, Distribution) and not (
+                holds_gates and isinstance(node.distribution, Noisy)
+            ):
+                own = math.prod(network.parent_sizes(name)) * node.distribution.size
+                entries += own if own <= MOST_TABLE_ENTRIES else 0
+        if entries > MOST_MODEL_ENTRIES:
+            message = f"as {self.format_name}, this model is past the limit of {MOST_MODEL_ENTRIES:,} table entries"
+            raise fault(message, hint="save it as .bn")
 
     def notice(self, text: str) -> None:
         warnings.warn(f"{self.format_name} {text}", Notice, stacklevel=2)
@@ -77,22 +103,25 @@ class Export:
             taken[depth] += 1
         return places
 
-    def table(self, name: str) -> Floats:
-        node = self.network.nodes[name]
-        assert not isinstance(node.distribution, Normal)
-        try:
-            return node.distribution.dense(self.network.parent_sizes(name))
-        except Error as error:
-            raise fault(f"{self.format_name} cannot hold the distribution of {name}: {error}", node.span) from None
-
     def rows(self, name: str, separator: str = " ") -> list[str]:
-        """The rows of the full table, with the last parent changing fastest."""
-        return [separator.join(row) for row in spell_rows(self.table(name))]
+        """The rows of the full table, with the last parent changing fastest. A shared table is spelt once."""
+        node, sizes = self.network.nodes[name], self.network.parent_sizes(name)
+        assert not isinstance(node.distribution, Normal)
+        key = node.distribution, sizes, separator
+        if key not in self._rows:
+            try:
+                table = node.distribution.dense(sizes)
+            except Error as error:
+                raise fault(f"{self.format_name} cannot hold the distribution of {name}: {error}", node.span) from None
+            self._rows[key] = [separator.join(row) for row in spell_rows(table)]
+        return self._rows[key]
 
 
 def _loses_prior(distribution: Distribution | Normal, holds_table_worth: bool) -> bool:
     if isinstance(distribution, Normal):
         return distribution.has_prior
+    if isinstance(distribution, Staged):
+        return _loses_prior(distribution.result.distribution, False)
     if isinstance(distribution, Cases):
         return any(_loses_prior(row.distribution, False) for row in distribution.rows)
     if holds_table_worth and isinstance(distribution, Table):

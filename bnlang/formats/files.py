@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import NamedTuple
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.errors import Error, did_you_mean, fault
 from bnlang.base.files import PathLike, bundled_folder, path_text, plain_suffix, read_bytes, read_source, replacing
 from bnlang.model.arguments import require_network
@@ -96,6 +97,7 @@ def _nearest(model: str, bundled: list[str]) -> str | None:
     return did_you_mean(model, [*bundled, *(os.path.join(folder, name) for name in names)])
 
 
+@collector_paused()
 def _read(path: str, module: str | None) -> Network:
     if module is None:
         from bnlang.language.reader import read

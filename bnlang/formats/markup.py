@@ -75,10 +75,11 @@ def read_xml(path: PathLike, root_tag: str) -> Element:
 class _TreeReader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._line, self._line_start = 1, 0
+        self._bytes = source.text.encode(errors="replace")
+        self._bytes_passed = self._characters_passed = 0
         self._open = [Element("", {}, source, 0, [])]
         self._texts: list[str] = []
-        self._parser = parser = expat.ParserCreate()
+        self._parser = parser = expat.ParserCreate("UTF-8")
         parser.buffer_text = True
         # A default in the file's own DTD would be copied into every element, as an entity would.
         parser.specified_attributes = True
@@ -91,21 +92,19 @@ class _TreeReader:
 
     def read(self) -> Element:
         try:
-            self._parser.Parse(self._source.text, True)
+            self._parser.Parse(self._bytes, True)
         except expat.ExpatError as error:
-            at = min(self._start_of(error.lineno) + error.offset, len(self._source.text))
+            at = self._here()
             message = f"this is not valid XML: {expat.ErrorString(error.code)}"
             raise fault(message, Span(self._source, at, at + 1)) from None
         return self._open[0].children[0]
 
     def _here(self) -> int:
-        return self._start_of(self._parser.CurrentLineNumber) + self._parser.CurrentColumnNumber
-
-    def _start_of(self, line: int) -> int:
-        """Lines are asked for in rising order."""
-        while self._line < line:
-            self._line, self._line_start = self._line + 1, self._source.text.find("\n", self._line_start) + 1
-        return self._line_start
+        """Expat counts bytes, and never goes back."""
+        passed = self._bytes[self._bytes_passed : self._parser.CurrentByteIndex]
+        self._bytes_passed += len(passed)
+        self._characters_passed += len(passed.decode(errors="ignore"))
+        return self._characters_passed
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         element = Element(tag.rpartition(":")[2].lower(), attributes, self._source, self._here(), [])

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnlang.base.errors import fault, listing
 from bnlang.base.files import PathLike, read_source
-from bnlang.formats.builder import NUMBERED_STATES, SAVED_TABLES, STATE_VALUES, Builder, description_of, unsupported
+from bnlang.formats.builder import SAVED_TABLES, STATE_VALUES, Builder, description_of, unsupported
 from bnlang.formats.export import Export
 from bnlang.formats.net_normals import read_normal, written_normals
 from bnlang.formats.sections import STRING, Dialect, Section, read_sections, states_of_values
@@ -42,8 +42,8 @@ def read(path: PathLike) -> Network:
 
 def _members(builder: Builder, sections: Sequence[Section]) -> list[Section]:
     """The nodes and potentials, which stand either after `net { }` or inside a class."""
-    heads = [section for section in sections if section.words[0] in ("net", "class")]
-    members = [inner for section in sections for inner in (section.sections() if section in heads else [section])]
+    heads = [section for section in sections if _is_head(section)]
+    members = [inner for section in sections for inner in (section.sections() if _is_head(section) else [section])]
     for member in members:
         if member.words[0] == "instance":
             raise unsupported(" ".join(member.words[1:2]).rstrip(":"), "an instance of a class", member.span)
@@ -53,6 +53,10 @@ def _members(builder: Builder, sections: Sequence[Section]) -> list[Section]:
         builder.title = head.text("label") or head.text("name") or " ".join(head.words[1:])
         builder.notes.append(head.text("HR_Desc"))
     return members
+
+
+def _is_head(section: Section) -> bool:
+    return section.words[0] in ("net", "class")
 
 
 def _declare(builder: Builder, section: Section) -> None:
@@ -77,8 +81,7 @@ def _states(builder: Builder, name: str, section: Section) -> list[str]:
             builder.remark(STATE_VALUES, name)
         return labels
     if len(values) != len(labels):
-        builder.remark(NUMBERED_STATES, name)
-        values = [str(number) for number in range(len(labels))]
+        values = list(builder.unnamed_states(name, len(labels)))
     return [label or value for label, value in zip(labels, values, strict=True)]
 
 
@@ -102,7 +105,9 @@ def _define(builder: Builder, section: Section) -> None:
             builder.remark("the experience of a continuous node is not kept", name)
         builder.define(family, read_normal(family, section.value("data")))
         return
-    table = family.read_table(section.block("data"))
+    table = builder.shared_table(
+        family.key(section.fields["data"].value), lambda: family.read_table(section.block("data"))
+    )
     if "experience" in section.fields:
         table = family.with_counts(table, section.block("experience"))
     builder.define(family, table)

@@ -24,6 +24,6 @@ def describe_variable(builder: Builder, name: str, properties: dict[str, str]) -
 
 
 def check_plain_table(name: str, properties: dict[str, str], span: Span) -> None:
-    """Such a block lists parameters and not rows, and the files do not say whether those include the leak."""
     if "function" in properties:
-        raise unsupported(name, f"a noisy gate (property function {properties['function']})", span)
+        hint = "the file does not say whether its rows include the leak: save full tables, or XDSL"
+        raise unsupported(name, f"a noisy gate (property function {properties['function']})", span, hint)

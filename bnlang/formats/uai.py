@@ -10,7 +10,7 @@ from bnlang.base.files import PathLike, read_source
 from bnlang.base.grammar import parse_source, parser_for
 from bnlang.base.limits import MOST_VARIABLES
 from bnlang.base.source import Source, Span
-from bnlang.formats.builder import Builder, Family, check_state_count
+from bnlang.formats.builder import Builder, Family, check_state_count, numbered_states
 from bnlang.formats.export import Export
 from bnlang.formats.text import Block, blanked, span_of
 from bnlang.model.network import Network
@@ -65,7 +65,7 @@ def read(path: PathLike) -> Network:
     _read_variables(cursor, builder)
     families = [_read_scope(cursor, builder) for _ in range(cursor.count("the number of tables"))]
     tables = [(family, _table_block(cursor, family)) for family in families]
-    builder.each(tables, lambda table: builder.define(table[0], table[0].read_table(table[1])))
+    builder.each(tables, lambda table: builder.define(table[0], builder.read_table(*table)))
     if cursor.rest.text.strip():
         builder.notice(f"the text after the last table, from line {cursor.rest.place(0).line}, is not read")
     return builder.network()
@@ -79,12 +79,7 @@ def _read_variables(cursor: _Cursor, builder: Builder) -> None:
         states += size
         if states > len(builder.source.text):
             raise fault(f"this file is too short to hold probabilities for {states:,} states", cursor.last)
-        builder.declare(str(variable), _numbered(size), cursor.last)
-
-
-@lru_cache
-def _numbered(size: int) -> tuple[str, ...]:
-    return tuple(map(str, range(size)))
+        builder.declare(str(variable), numbered_states(size), cursor.last)
 
 
 def _read_scope(cursor: _Cursor, builder: Builder) -> Family:
@@ -124,7 +119,7 @@ def write(network: Network) -> Iterator[str]:
     export = Export(network, "UAI")
     variables = list(network.variables.values())
     number = {variable.name: str(position) for position, variable in enumerate(variables)}
-    if any(v.name != number[v.name] or v.states != _numbered(len(v.domain)) for v in variables):
+    if any(v.name != number[v.name] or v.states != numbered_states(len(v.domain)) for v in variables):
         export.notice("holds no names: variables and states are numbered from 0, in declared order")
     if network.title or network.notes or any(variable.description for variable in variables):
         export.notice("holds no title, notes or descriptions")

@@ -1,13 +1,13 @@
 """GeNIe's XDSL: tables, deterministic nodes and noisy-MAX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bnlang.base.errors import fault, listing
 from bnlang.base.files import PathLike
-from bnlang.formats.builder import NUMBERED_STATES, SAVED_EVIDENCE, Builder, Family, description_of, unsupported
+from bnlang.formats.builder import SAVED_EVIDENCE, Builder, Family, description_of, unsupported
 from bnlang.formats.export import Export
 from bnlang.formats.markup import Element, escaped, read_xml
 from bnlang.language.digits import spell_rows
@@ -58,7 +58,7 @@ def _prose(element: Element, tag: str) -> str:
 
 def _declare(builder: Builder, element: Element, labels: dict[str, Element]) -> None:
     name = element.attributes.get("id", "")
-    if element.tag not in _READERS:
+    if element.tag not in ("cpt", "deterministic", "noisymax"):
         raise unsupported(name, f"a node of the kind <{element.tag}>", element.span)
     if "dynamic" in element.attributes:
         raise unsupported(name, "part of a dynamic network", element.span)
@@ -67,12 +67,11 @@ def _declare(builder: Builder, element: Element, labels: dict[str, Element]) -> 
     builder.declare(name, _states(builder, name, element), element.span, description)
 
 
-def _states(builder: Builder, name: str, element: Element) -> list[str]:
+def _states(builder: Builder, name: str, element: Element) -> Sequence[str]:
     states = [state.attributes.get("id", "") for state in element.all("state")]
     if "" in states and len(set(states)) == 1:
         # Nodes with numeric outcomes or intervals need not name their states.
-        builder.remark(NUMBERED_STATES, name)
-        return [str(number) for number in range(len(states))]
+        return builder.unnamed_states(name, len(states))
     return states
 
 
@@ -80,15 +79,15 @@ def _define(builder: Builder, element: Element) -> None:
     listed = element.optional("parents")
     parents = [builder.variable(name, listed.block.span).name for name in listed.text.split()] if listed else []
     family = builder.family(element.attributes["id"], parents, element.span)
-    builder.define(family, _READERS[element.tag](family, element))
+    builder.define(family, _distribution(builder, family, element))
 
 
-def _read_cpt(family: Family, element: Element) -> Distribution:
-    return family.read_table(element.one("probabilities").block)
-
-
-def _read_deterministic(family: Family, element: Element) -> Distribution:
-    return family.read_function(element.one("resultingstates").block, family.child.domain.index.get)
+def _distribution(builder: Builder, family: Family, element: Element) -> Distribution:
+    if element.tag == "cpt":
+        return builder.read_table(family, element.one("probabilities").block)
+    if element.tag == "deterministic":
+        return family.read_function(element.one("resultingstates").block, family.child.domain.index.get)
+    return _read_noisy_max(family, element)
 
 
 def _read_noisy_max(family: Family, element: Element) -> Distribution:
@@ -121,11 +120,8 @@ def _read_strengths(family: Family, element: Element) -> list[Cause]:
     return causes
 
 
-_READERS = {"cpt": _read_cpt, "deterministic": _read_deterministic, "noisymax": _read_noisy_max}
-
-
 def write(network: Network) -> Iterator[str]:
-    export = Export(network, "XDSL")
+    export = Export(network, "XDSL", holds_gates=True)
     export.check_names(_WORD, _WORD, "rename it without spaces")
     if odd := [name for name, _ in export.misspelt(_IDENTIFIER, _IDENTIFIER)]:
         export.notice(f"is written, but GeNIe itself takes only identifiers as names and states: see {listing(odd)}")

@@ -54,7 +54,7 @@ def _define(builder: Builder, element: Element) -> None:
         raise fault(f"{child} has an <{rows[0].tag}>, but bnlang reads only whole tables", rows[0].span)
     block = element.one("table").block
     if element.tag == "definition":
-        builder.define(family, family.read_table(block))
+        builder.define(family, builder.read_table(family, block))
     else:
         by_state = family.read_numbers(block).reshape(len(family.child.domain), -1)
         builder.define(family, family.table(by_state.T, block.place))

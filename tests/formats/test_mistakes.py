@@ -57,6 +57,8 @@ MISTAKES = [
     ("dne", "0.55, 0.45", "»*, *", "expected a number"),
     # As many numbers as a table of short rows, but not in rows.
     ("dne", "parents = (); probs = (0.25, 0.75)", "parents = (B); probs = »(0.25, 0.75, 1)", "needs 6"),
+    ("xdsl", "</nodes>", "<!-- \u00e9\u4e2d\U0001f600 --></nodes>»<dynamic/>", "dynamic"),
+    ("xdsl", "</nodes>", "<!-- \u00e9\u4e2d\U0001f600 --></»node>", "not valid XML"),
     ("xdsl", "0.55 0.45", "»0.55 0.55", "sum to 1.1"),
     ("xdsl", "A B<", "A »Z<", "Z is not declared"),
     ("xdsl", "</nodes>", '»<decision id="D"/></nodes>', "<decision>"),
@@ -81,6 +83,16 @@ def test_independent_mistakes_come_together(load):
     with pytest.raises(bnlang.Error) as caught:
         load("bif", BIF.replace("0.25", "0.5").replace("0.55", "x"))
     assert [problem.span.line for problem in caught.value.problems] == [6, 13]
+
+
+def test_a_second_uai_table_does_not_replace_the_first(load):
+    with pytest.raises(bnlang.Error, match="0 has a second distribution"):
+        load("uai", "BAYES 1 2 2 1 0 1 0 2 0.5 0.5 2 0.1 0.9")
+
+
+def test_a_netica_node_with_no_numbers_says_what_it_lacks(load):
+    with pytest.raises(bnlang.Error, match=r"A has no probabilities: .* neither a table nor an equation"):
+        load("dne", "bnet N { node A { states = (a, b); parents = (); }; };")
 
 
 def test_a_huge_table_is_refused_before_it_is_built(load):

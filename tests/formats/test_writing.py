@@ -200,6 +200,7 @@ def test_what_a_format_cannot_hold_is_refused_and_the_old_file_stays(load, tmp_p
     "text, suffix, notice",
     [
         ("var A : bool; A ~ beta(1, 1)", "bif", "not their worth: A"),
+        ("var A, B, C : bool; A, B ~ 0.5; C ~ if A and B then beta(1, 1) else 0", "bif", "not their worth: C"),
         ("var A : bool; A ~ 0.5", "uai", "holds no names"),
         ("var A : 1..2; A ~ uniform", "xdsl", "only identifiers"),
     ],
@@ -207,3 +208,12 @@ def test_what_a_format_cannot_hold_is_refused_and_the_old_file_stays(load, tmp_p
 def test_other_losses_get_a_notice(load, saved, text, suffix, notice):
     with pytest.warns(bnlang.Notice, match=notice):
         saved(load("bn", text), suffix)
+
+
+@pytest.mark.filterwarnings("ignore::bnlang.Notice")
+@pytest.mark.parametrize("suffix", ["bif", "xdsl", "net", "xml", "uai"])
+def test_equal_tables_are_read_as_one(load, tmp_path, suffix):
+    text = "var A, B, C : bool; A ~ 0.5; B, C | A ~ table { true -> 0.75; false -> 0.25 }"
+    bnlang.save(load("bn", text), tmp_path / f"twins.{suffix}")
+    _, first, second = (node.distribution for node in bnlang.load(tmp_path / f"twins.{suffix}").nodes.values())
+    assert first is second and first.values.tolist() == [[0.75, 0.25], [0.25, 0.75]]

@@ -18,7 +18,7 @@ CAPPED = """
 import resource, sys
 import bnlang
 from bnlang.formats.evidence import read_evidence
-resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 try:
     read_evidence(sys.argv[1], bnlang.load("asia")) if ".json" in sys.argv[1] else bnlang.load(sys.argv[1])
@@ -44,6 +44,10 @@ def paired_wildcards(rows, chance):
     return "table { " + "".join(f"{pattern} -> {chance}; " for pattern in patterns) + "else -> 0.5 }"
 
 
+def loop_of_logarithms(terms, passes):
+    return f"var X[{passes}] : bool\nfor i in 1..{passes} {{ X[i] ~ 1 / (1 + {each('log(i + @)', terms, ' + ')}) }}"
+
+
 COIN = "var X : bool\nX ~ 0.5\n"
 LAUGHS = "".join(f'<!ENTITY a{level + 1} "{f"&a{level};" * 10}">' for level in range(12))
 # By file name: the text, and a part of the message.
@@ -66,6 +70,19 @@ CASES = {
         f"const w = [{'1, ' * 5000}]\nvar X[50000] : bool\nfor i in 1..50000 {{ X[i] ~ 1 / sum(w * i) }}",
         "terms",
     ),
+    "loop_of_logs.bn": (loop_of_logarithms(300, 5000), "terms"),
+    "loop_of_steps.bn": (
+        f"var A, X[20000] : bool\nA ~ 0.5\nfor i in 1..20000 {{ X[i] ~ 1 / (i + {each('A * @.5', 300, ' + ')}) }}",
+        "terms",
+    ),
+    "loop_of_rows.bn": (
+        "var P : 0..299\nvar X[50000] : bool\nP ~ uniform\n"
+        f"for i in 1..50000 {{ X[i] | P ~ table {{ {each('@ -> true', 299)}; else -> 1 / i }} }}",
+        "terms",
+    ),
+    "slopes.bn": ("var X[100000], Z[3000] : real\nZ ~ normal(0, 1)\n(X) ~ normal(sum(Z), 1)", "terms"),
+    "noisy_max.bn": ("var X : 1..99999\nvar A[9000] : bool\nA ~ 0.5\nX ~ noisy_max(A: [1: 1])", "table entries"),
+    "sum.bn": ("var X : bool\nX ~ 1e308 + 1e308", "this gives inf"),
     "brackets.bn": ("var X : bool\nX ~ " + "(" * 51 + "0.5" + ")" * 51, "more than 50 deep"),
     "far_brackets.bn": ("var X : bool\nX ~ " + "(" * 10**7, "more than 50 deep"),
     "brackets_in_a_table.bn": (COIN + "var Y : bool\nY | X ~ table { else -> " + "[" * 9999 + " }\n", "50 deep"),
@@ -75,7 +92,6 @@ CASES = {
     "powers_divided.bn": ("var X : bool\nX ~ 9^322 / 9^324", "too large"),
     "digits.bn": ("var X : bool\nX ~ 1." + "3" * 3_000_000, "between 0 and 1"),
     "table.bn": ("var P[25], X : bool\nP ~ 0.5\nX | P ~ ?", "50,000,000 entries"),
-    "tables.bn": ("var P : 1..1000\nvar X[9] : 1..40000\nP ~ uniform\n" + each("X[@ + 1] | P ~ ?", 9), "table entries"),
     "formula.bn": ("var A, B : 1..3163\nvar X : bool\nA, B ~ uniform\nX = A * B > 7", "10,000,000 entries"),
     "formulas.bn": (
         "var A, B : 1..500\nvar X[9999] : bool\nA, B ~ uniform\nfor i in 1..9999 { X[i] = A * B > i }",
@@ -93,7 +109,12 @@ CASES = {
     "open_comments.bif": ("probability (A) { table " + "/* " * 500_000, "expected"),
     "open_comments.dne": ("bnet N { x = " + "/* " * 500_000, "expected"),
     "states.dne": ("bnet N { node A { numstates = 1e300; }; };", "1,000,000 states"),
-    "nested.net": ("class C {" * 10_000 + "}" * 10_000, "expected a node"),
+    "inherited.dne": (
+        f"bnet N {{ define node B {{ {each('f@ = 1;', 20_000)} }}; {each('node A@ (B) { };', 20_000)} }};",
+        "terms",
+    ),
+    "nested.net": ("class C {" * 51 + "}" * 51, "more than 50 deep"),
+    "nested.dne": ("bnet N {" + "visual V {" * 10**6, "more than 50 deep"),
     "variables.uai": ("BAYES 1000001 2 2", "0 to 1000000"),
     "states.uai": ("BAYES 1 1000001", "1,000,000 states"),
     "entries.uai": ("BAYES 1 2 1 1 0 99999999999 1", "needs 2 probabilities"),
@@ -104,8 +125,8 @@ CASES = {
 }
 
 
-def refusal(path):
-    done = subprocess.run([sys.executable, "-c", CAPPED, path], capture_output=True, text=True)
+def refusal(path, memory=1_500_000_000):
+    done = subprocess.run([sys.executable, "-c", CAPPED, path, str(memory)], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "") and len(done.stdout) < 20_000
     return done.stdout
 
@@ -115,6 +136,34 @@ def test_refused_under_a_cap(name, tmp_path):
     text, expected = CASES[name]
     (tmp_path / name).write_text(text)
     assert expected in refusal(tmp_path / name)
+
+
+MANY_TABLES = {
+    "tables.bn": "var P : 1..1000\nvar X[9] : 1..40000\nP ~ uniform\n" + each("X[@ + 1] | P ~ ?", 9),
+    "normals.bn": "var P[23] : bool\nvar X[9] : real\nP ~ 0.5\n" + each("X[@ + 1] | P ~ ?", 9),
+    "defaults.bif": bif_defaults(23, 9),
+}
+
+
+@pytest.mark.parametrize("name", MANY_TABLES)
+def test_many_large_tables_are_refused_before_they_are_filled(name, tmp_path):
+    (tmp_path / name).write_text(MANY_TABLES[name])
+    assert "100,000,000 table entries" in refusal(tmp_path / name, memory=500_000_000)
+
+
+def test_a_shared_table_is_counted_for_each_node_that_is_written(tmp_path):
+    network = bnlang.parse("var P[20], X[100] : bool\nP ~ 0.5\nX | P ~ noisy_or(0.1)")
+    with pytest.raises(bnlang.Error, match="100,000,000 table entries"):
+        bnlang.save(network, tmp_path / "wide.bif")
+
+
+@pytest.mark.parametrize("nest", ["(@ in 0..1)", "(0 <= @ <= 1)", "(@ in {0, 1})", "(A == @ == A)"])
+def test_nested_comparisons_read_each_part_once(nest):
+    formula = "A"
+    for _ in range(40):
+        formula = nest.replace("@", formula)
+    network = bnlang.parse(f"var A, X : bool\nA ~ 0.5\nX ~ noisy_or({formula}: 0.25)")
+    assert bnlang.infer(network, given={"A": True})["X"]["true"] == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("name, times", [("a.bn.gz", 1), ("a.xdsl.gz", 50), ("a.json.gz", 50)])
