@@ -8,7 +8,10 @@ import pytest
 from tables_of import table
 
 import bnlang
+from bnlang.base.source import Source
 from bnlang.language.distributions import tables
+from bnlang.language.marks import Marks
+from bnlang.language.reader import read
 from bnlang.language.syntax import parser
 
 PARENTS = (["a", '"b c"', '"else"'], ["01", "-1", "1/3"], ["true", "false"])
@@ -64,6 +67,22 @@ def test_plain_rows_are_read_in_bulk(kind, seed, monkeypatch):
     expected = general_outcome(text, monkeypatch)
     monkeypatch.delattr(tables, "table")
     assert isinstance(expected, bytes) and outcome(text) == expected
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("kind", ["learned", "mixed"])
+def test_priors_are_marked_for_learning_in_the_same_places(kind, seed, monkeypatch):
+    source = Source("", "".join(random_model(kind, random.Random(seed))))
+
+    def places():
+        marks = Marks()
+        return marks.discrete[read(source, marks=marks).nodes["Y"].distribution]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(parser, "_LONG_TEXT", 10**9)
+        expected = places()
+    monkeypatch.delattr(tables, "table")
+    assert expected and places() == expected
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -65,7 +65,9 @@ class Combinations:
         for pattern, row in zip(choice.patterns, choice.rows, strict=True):
             matches = np.ones(len(left), bool)
             for slot, states in pattern.items():
-                matches &= np.isin(self.states(slot, left), list(states))
+                is_listed = np.zeros(self._family.sizes_of([slot]), bool)
+                is_listed[list(states)] = True
+                matches &= is_listed[self.states(slot, left)]
             yield from self.covered(row, left[matches])
             left = left[~matches]
 

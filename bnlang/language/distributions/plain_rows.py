@@ -4,12 +4,12 @@ This path never reports a mistake. A row of another form, such as `rest` or `?`,
 goes back to `tables.py`, which gives the same numbers or the message.
 """
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
 from functools import lru_cache
-from itertools import repeat
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from bnlang.base.source import Source, Span
 from bnlang.language.distributions.family import MOST_AXES, Family
 from bnlang.language.distributions.tables import RowBuilder
 from bnlang.language.formulas.resolver import Resolver
+from bnlang.language.marks import Mark
 from bnlang.language.spelling import quoted, spell_state
 from bnlang.language.syntax.parser import rows_of
-from bnlang.language.syntax.tree import Row, TableText
+from bnlang.language.syntax.tree import Conditional, Row, TableText
 from bnlang.model.arrays import Floats, Ints
 from bnlang.model.distributions.base import Part
 from bnlang.model.distributions.function import Function
@@ -30,7 +31,9 @@ from bnlang.model.rows import WRITTEN_TOLERANCE, normalised
 from bnlang.model.variable import Domain
 
 _COMMENT = re.compile("#.*")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|#.*')
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING_OR_COMMENT = re.compile(rf"({_STRING})|#.*")
+_VALUE = re.compile(rf'{_STRING}|#.*|->\s*+((?:[^\n;#"}}]++|{_STRING})++)')
 _NUMBER_CHARACTERS = b"0123456789.eE+-/, "
 # A table with more combinations than this for each row is better kept as patterns.
 _MOST_FOR_EACH_ROW = 64
@@ -69,12 +72,31 @@ def plain_table(written: TableText, family: Family, is_function: bool, build: Ro
     """
     key = written.span.text, is_function, id(family.child.domain), family.given_domains
     try:
-        return family.resolver.symbols.once(key, lambda: _table(written.span, family, is_function, build))
+        distribution, order = family.resolver.symbols.once(key, lambda: _read(written.span, family, is_function, build))
     except (KeyError, ValueError, ArithmeticError, Error):
         return None
+    if family.marks and isinstance(distribution, Table) and (worth := distribution.worth) is not None:
+        distribution = Table(distribution.values, worth)  # Each statement learns on its own.
+        family.marks.discrete[distribution] = _marks(written.span, order, worth, family)
+    return Part(tuple(range(order.ndim)), distribution)
 
 
-def _table(span: Span, family: Family, is_function: bool, build: RowBuilder[Part]) -> Part:
+def _marks(span: Span, order: Ints, worth: Floats, family: Family) -> list[Mark]:
+    """The place of each row that has a prior."""
+    source = span.source
+    values = [match for match in _VALUE.finditer(source.text, span.start, span.end) if match[1]]
+    spans = [Span(source, value.start(1), value.start(1) + len(value[1].rstrip())) for value in values]
+    cells = itertools.product(*[[frozenset([state]) for state in range(size)] for size in order.shape])
+    rows = zip(order.ravel().tolist(), worth.ravel().tolist(), cells, strict=True)
+    return [
+        Mark(spans[row], range(at, at + 1), family.spelt(dict(enumerate(cell))))
+        for at, (row, cases, cell) in enumerate(rows)
+        if cases < math.inf
+    ]
+
+
+def _read(span: Span, family: Family, is_function: bool, build: RowBuilder[Part]) -> tuple[Table | Function, Ints]:
+    """The distribution, and the row of the text that each combination falls to."""
     sizes, symbols, lines = family.given_sizes, family.resolver.symbols, _lines(span.text)
     combinations = math.prod(sizes)
     entries = combinations * family.size
@@ -83,17 +105,17 @@ def _table(span: Span, family: Family, is_function: bool, build: RowBuilder[Part
     symbols.budget.spend("table entries", entries, span)
     heads, _, tails = zip(*lines, strict=True)
     order = symbols.once((heads, family.given_domains), lambda: _order(list(heads), family))
-    inputs, states = tuple(range(len(sizes))), _Spellings(family.child.domain)
+    states = _Spellings(family.child.domain)
     if is_function:
-        return Part(inputs, Function(np.array([states[tail] for tail in tails])[order], family.size))
+        return Function(np.array([states[tail] for tail in tails])[order], family.size), order
     distinct: dict[str, int] = {}
     chosen = np.array([distinct.setdefault(tail, len(distinct)) for tail in tails])[order]
     values, worth = _rows(list(distinct), states, lambda tail: _built(tail, family, build))
     has_priors = min(worth) < math.inf
-    # Learning needs the place of each prior, and the combinations under a wildcard have to keep one row.
-    if has_priors and (family.marks or len(lines) != combinations):
+    # The combinations under a wildcard have to keep one row, since they learn together.
+    if has_priors and len(lines) != combinations:
         raise ValueError
-    return Part(inputs, Table(values.take(chosen, axis=0), np.array(worth)[chosen] if has_priors else None))
+    return Table(values.take(chosen, axis=0), np.array(worth)[chosen] if has_priors else None), order
 
 
 def _lines(table: str) -> list[tuple[str, str, str]]:
@@ -109,7 +131,7 @@ def _order(heads: list[str], family: Family) -> Ints:
     sizes, count = family.given_sizes, len(family.given)
     if heads[-1].strip() == "else":
         heads[-1] = ",".join("*" * count)
-    if set(map(str.count, heads, repeat(","))) != {count - 1}:
+    if set(map(str.count, heads, itertools.repeat(","))) != {count - 1}:
         raise ValueError
     words = ",".join(heads).split(",")
     patterns = np.empty((count, len(heads)), np.intp)
@@ -151,7 +173,8 @@ def _built(tail: str, family: Family, build: RowBuilder[Part]) -> Table:
     """One row by the general path, apart from the family, on which a failed attempt must leave no trace."""
     text = f"table {{ else -> {tail} }}"
     (row,), _ = rows_of(TableText(None, Span(Source("", text), 0, len(text))))
-    if not isinstance(row, Row):
+    # Learning rewrites only the branch that an `if` takes, which has a place of its own.
+    if not isinstance(row, Row) or isinstance(row.value, Conditional):
         raise ValueError
     resolver = Resolver(family.resolver.symbols.for_a_trial(), family.resolver.counters, family.child)
     table = build(row.value, Family(family.child, (), resolver)).distribution
