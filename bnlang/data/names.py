@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from bnlang.base.errors import listing
@@ -13,6 +14,7 @@ from bnlang.data.table import Table
 from bnlang.model.variable import Variable
 
 _GAPS = re.compile(r"[\s_.,\[\]\ufeff\u200b]+|(?<=\w)-(?=\w)")
+_GAP_IN_NUMBERS = re.compile(r"(?<=\d)[\s_.,-]+(?=\d)")
 _LABEL = re.compile(r"\d+|(?<=[a-z_ ])[A-Z]$|(?<=[_ ])[a-z]$")
 _UNIT = re.compile(r"\s*(\(.*\)|\[\D*\]|[?*:])$")
 _LONGEST_COMPARED = 100
@@ -29,10 +31,11 @@ class Part(NamedTuple):
     unchecked: Sequence[int]
 
 
+@lru_cache(maxsize=2**14)
 def name_key(name: str) -> str:
     """Equal for names that differ only in case, spacing or brackets: `New job` and `NewJob`, `x_3` and `X[3]`."""
     folded = unicodedata.normalize("NFKC", cleaned(name)).casefold()
-    return _GAPS.sub("", re.sub(r"(?<=\d)[\s_.,-]+(?=\d)", "/", folded))
+    return _GAPS.sub("", _GAP_IN_NUMBERS.sub("/", folded))
 
 
 def match_columns(table: Table, variables: Mapping[str, Variable], ignored: Collection[str] = ()) -> Part:

@@ -1,10 +1,10 @@
 """Data as a model sees it.
 
 data = open_data("loans-*.csv", network.variables.values(), ignore=["Defaulted"])
-data.present, data.absent                    # the variables with and without a column, in declared order
-states = data.distinct_states(open_names)    # {name: states}; one pass over the data
-data = data.with_variables(settled)          # the same variables, now that their domains are known
-for rows in data.chunks(original=True): ...  # `Rows`; as often as needed
+data.present, data.absent             # the variables with and without a column, in declared order
+states = data.distinct_states(...)    # for `?` domains; one pass over the data
+data = data.with_variables(settled)   # the same variables, now that their domains are known
+for rows in data.chunks(): ...        # `Rows`; as often as needed
 """
 
 from __future__ import annotations
@@ -66,14 +66,18 @@ class Data:
                     counts[name].update(found)
         return counts
 
-    def distinct_states(self, names: Iterable[str]) -> dict[str, tuple[str, ...]]:
-        """The states that each variable's column implies, in an order that does not depend on that of the rows."""
-        states = {name: states_implied(name, counts) for name, counts in self.spellings(names).items()}
-        for name in states:
-            if not states[name]:
-                lack = "its column is blank" if name in self.present else "it has no column"
-                hint = "declare its states, as in {a, b} or 1..3"
-                raise fault(f"{name} takes its states from the data, but {lack}", self.variables[name].span, hint)
+    def distinct_states(self, groups: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
+        """The states that each named group of variables' columns implies, whatever the order of the rows."""
+        spellings, states = self.spellings(name for names in groups.values() for name in names), {}
+        for group, names in groups.items():
+            counts = Counter[str]()
+            for name in names:
+                counts.update(spellings[name])
+            states[group] = states_implied(group, counts)
+            if not states[group]:
+                lack = "its column is blank" if names[0] in self.present else "it has no column"
+                message = f"{names[0]} takes its states from the data, but {lack}"
+                raise fault(message, self.variables[names[0]].span, "declare its states, as in {a, b} or 1..3")
         return states
 
     def chunks(self, length: int | None = None, original: bool = False) -> Iterator[Rows]:

@@ -51,10 +51,6 @@ class Rows:
     original: polars.DataFrame | None = None
     place_of: Callable[[int, str | None], Place] = field(default=_numbered, repr=False)
 
-    def locate(self, row: int, variable: str | None = None) -> str:
-        """Where a row, or a variable's cell in it, came from: `path:line:column`, or the row of a frame or sheet."""
-        return str(self.place_of(int(row), variable))
-
     def fault(self, row: int, message: str, variable: str | None = None, hint: str | None = None) -> Error:
         """An error that points at a row, or at a variable's cell in it."""
         return fault_at(self.place_of(int(row), variable), message, hint)

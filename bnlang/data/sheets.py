@@ -7,7 +7,6 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -38,8 +37,10 @@ class Sheet:
         if rivals := [other.name for rival, other in headed if rival.matches == header.matches and other is not sheet]:
             warnings.warn(f"{name}: read the sheet {sheet.name}, and not {listing(rivals)}", Notice, stacklevel=2)
         self.name, self.headings, self._header_row = f"{name}, sheet {sheet.name}", header.headings, header.row
-        texts = islice(enumerate(_unmerged(_texts(sheet), sheet, header.row)), header.row + 1, None)
-        rows = {number: row for number, row in texts if any(map(str.strip, row))}
+        texts = _texts(sheet)
+        if _tells_merges(name):
+            _unmerge(texts, sheet, header.row)
+        rows = {number: row for number, row in enumerate(texts) if number > header.row and any(map(str.strip, row))}
         self._row_numbers = list(rows)
         schema = {str(at): pl.String for at in range(len(self.headings))}
         self._frame = pl.DataFrame(list(rows.values()), schema, orient="row").select(pl.all().replace("", None))
@@ -61,7 +62,9 @@ def _sheets(name: str) -> list[CalamineSheet]:
                     )
         with CalamineWorkbook.from_path(name) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            return [_checked(book.get_sheet_by_name(title, load_merged_cells=True), name) for title in titles]
+            return [
+                _checked(book.get_sheet_by_name(title, load_merged_cells=_tells_merges(name)), name) for title in titles
+            ]
     except (OSError, CalamineError, zipfile.BadZipFile) as error:
         raise fault(f"cannot read {name} as a spreadsheet: {error}") from None
 
@@ -85,14 +88,17 @@ def _texts(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
     return rows
 
 
-def _unmerged(rows: list[list[str]], sheet: CalamineSheet, header_row: int) -> list[list[str]]:
+def _tells_merges(name: str) -> bool:
+    return not name.lower().endswith(".ods")
+
+
+def _unmerge(rows: list[list[str]], sheet: CalamineSheet, header_row: int) -> None:
     """A cell merged down several rows is the value of each, though the file has it only in the first."""
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         if top > header_row and column < len(rows[header_row]):
             for row in rows[top + 1 : bottom + 1]:
                 if any(row):
                     row[column] = rows[top][column]
-    return rows
 
 
 def _place(name: str, row_numbers: Sequence[int], row: int, column: int | None) -> Place:

@@ -1,5 +1,7 @@
 """Rows as frames and files."""
 
+import csv
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,6 +23,7 @@ from bnlang.model.arrays import Floats
 from bnlang.model.variable import Variable
 
 _SEPARATOR_OF = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+_CELLS_WRITTEN_AT_ONCE = 2**21
 _SIGNED_NUMBER = r"^\s*[-+][0-9.,]+(?:[eE][-+]?[0-9]+)?%?\s*$"
 
 
@@ -50,8 +53,8 @@ def _enum(states: tuple[str, ...]) -> pl.Enum:
 def write_rows(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
     """Stream frames with the same columns to a file, in the format that its name gives, or to standard output."""
     if path is None:
-        for text in _delimited(frames, ","):
-            sys.stdout.write(text)
+        for lines in _delimited(frames, ","):
+            sys.stdout.write(lines.decode())
         return
     suffix = plain_suffix(path)
     if suffix not in (*_SEPARATOR_OF, *PARQUET_SUFFIXES, ".xlsx"):
@@ -66,17 +69,22 @@ def write_rows(frames: Iterable[pl.DataFrame], path: PathLike | None) -> None:
 
             write_workbook(frames, file)
         else:
-            for text in _delimited(frames, _SEPARATOR_OF[suffix]):
-                file.write(text.encode())
+            file.writelines(_delimited(frames, _SEPARATOR_OF[suffix]))
 
 
-def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
+def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[bytes]:
     for number, frame in enumerate(frames):
         if not number:
-            names = distinct_names(_guarded(pl.Series(frame.columns, dtype=pl.String)).to_list())
-            yield pl.DataFrame(schema=names).write_csv(separator=separator)
-        for part in frame.iter_slices(block_length(frame.width, 2**21)):
-            yield _guarded_frame(part).write_csv(separator=separator, include_header=False)
+            yield _header(frame.columns, separator)
+        for part in frame.iter_slices(block_length(frame.width, _CELLS_WRITTEN_AT_ONCE)):
+            _guarded_frame(part).write_csv(lines := io.BytesIO(), separator=separator, include_header=False)
+            yield lines.getvalue()
+
+
+def _header(columns: list[str], separator: str) -> bytes:
+    line, names = io.StringIO(), _guarded(pl.Series(columns, dtype=pl.String)).to_list()
+    csv.writer(line, delimiter=separator).writerow(distinct_names(names))
+    return line.getvalue().removesuffix("\r\n").encode() + b"\n"
 
 
 def _guarded_frame(frame: pl.DataFrame) -> pl.DataFrame:

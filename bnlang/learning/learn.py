@@ -3,7 +3,6 @@
 import itertools
 import math
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -13,7 +12,6 @@ from bnlang.base.options import require_choice, require_whole_numbers
 from bnlang.base.progress import task
 from bnlang.base.sizes import parse_size, spell_size
 from bnlang.data.reading import Data, DataLike, open_data
-from bnlang.data.spellings import states_implied
 from bnlang.inference.methods import DEFAULT_MEMORY
 from bnlang.inference.outcome import TooLarge
 from bnlang.language.filled_in import filled_in, with_filled_in
@@ -110,16 +108,7 @@ def _open_states(network: Network, data: Data) -> dict[str, tuple[str, ...]]:
         if variable.domain.is_open:
             is_element = variable.span is not None and variable.span.text.endswith("]")
             elements.setdefault(name.rpartition("[")[0] if is_element else name, []).append(name)
-    spellings = data.spellings(name for names in elements.values() for name in names)
-    states = {}
-    for declared, names in elements.items():
-        counts = Counter[str]()
-        for name in names:
-            counts.update(spellings[name])
-        states[declared] = states_implied(declared, counts)
-        if not states[declared]:
-            data.distinct_states(names)  # Raises the error that says why there are none.
-    return states
+    return data.distinct_states(elements)
 
 
 def _counted(steps: Steps, estimate: str) -> tuple[Count, Report]:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ NUMBERS = [3, None, 1, 3]
 def test_each_type_of_column(frame, length):
     assert read(frame, length=length) == {"Grade": GRADES}
     assert read(frame, variables(Grade=LOANS[2].domain), length) == {"Grade": NUMBERS}
-    assert open_data(frame, variables(Grade=OPEN)).distinct_states(["Grade"]) == {"Grade": ("1", "3")}
+    assert open_data(frame, variables(Grade=OPEN)).distinct_states({"Grade": ["Grade"]}) == {"Grade": ("1", "3")}
 
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pd.DataFrame, lambda cells: pd.DataFrame(cells, dtype="boolean")])
@@ -114,6 +115,23 @@ def test_a_failed_formula_is_no_blank(tmp_path):
     assert read(path, LOANS[1:2]) == {"Grade": ["1", "2", "3"]}
     path = workbook_with(tmp_path, lambda sheet: sheet.write_formula("C3", "=NA()", None, "#N/A"))
     assert read(path)["Income"] == [10, None, 40]
+
+
+def open_document(path, *cells):
+    rows = "".join(f"<table:table-row><table:table-cell {cell}</table:table-cell></table:table-row>" for cell in cells)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Loans">{rows}</table:table>')
+    return path
+
+
+def test_an_open_document_sheet(tmp_path):
+    cells = 'office:value-type="string"><text:p>Income</text:p>', 'office:value-type="float" office:value="2.5">'
+    assert read(open_document(tmp_path / "a.ods", *cells)) == {"Income": [2.5]}
+    failed = 'office:value-type="string" office:string-value="" calcext:value-type="error"><text:p>#DIV/0!</text:p>'
+    with pytest.raises(Error, match="spreadsheet's error"):
+        read(open_document(tmp_path / "b.ods", *cells, failed))
 
 
 def test_a_cell_merged_down_fills_its_rows(tmp_path):

@@ -121,7 +121,7 @@ def test_rows_know_their_place_and_their_cells_as_typed(saved):
         "id_2": ["two\nlines", None],
     }
     last = rows.take(rows.states["NewJob"] == 1)
-    assert (last.locate(0), last.locate(0, "NewJob")) == (f"{path}:5:1", f"{path}:5:5")
+    assert [str(last.place_of(0, name)) for name in (None, "NewJob")] == [f"{path}:5:1", f"{path}:5:5"]
     assert last.original["id"].to_list() == ["008"]
 
 
@@ -174,27 +174,27 @@ def test_thousands_of_states(saved):
 def test_states_from_the_data(saved, cells, states):
     for order in (cells, cells[::-1]):
         path = saved("\n".join(["X", *order]))
-        assert open_data(path, variables(X=OPEN)).distinct_states(["X"]) == {"X": states}
+        assert open_data(path, variables(X=OPEN)).distinct_states({"X": ["X"]}) == {"X": states}
         assert len(read(path, variables(X=states))["X"]) == len(cells)
 
 
 def test_merging_letter_case_is_noted(saved):
     with pytest.warns(Notice, match="RED = red"):
-        assert open_data(saved("X\nRED\nred\nred"), variables(X=OPEN)).distinct_states(["X"]) == {"X": ("red",)}
+        assert open_data(saved("X\nRED\nred\nred"), variables(X=OPEN)).distinct_states({"X": ["X"]}) == {"X": ("red",)}
 
 
 def test_no_states_to_be_had(saved):
     data = open_data(saved("X,Y\n?,1\n"), variables(X=OPEN, H=OPEN))
     for name, message in (("X", "its column is blank"), ("H", "it has no column")):
         with pytest.raises(Error, match=message):
-            data.distinct_states([name])
+            data.distinct_states({name: [name]})
 
 
 def test_accidental_states_are_questioned(saved):
     with pytest.warns(Notice, match=r"'red' and 'red\.' look alike"):
-        open_data(saved("X\nred\nred."), variables(X=OPEN)).distinct_states(["X"])
+        open_data(saved("X\nred\nred."), variables(X=OPEN)).distinct_states({"X": ["X"]})
     with pytest.raises(Error, match="a row of totals"):
-        open_data(saved("X\n" + "red\n" * 9 + "Total"), variables(X=OPEN)).distinct_states(["X"])
+        open_data(saved("X\n" + "red\n" * 9 + "Total"), variables(X=OPEN)).distinct_states({"X": ["X"]})
 
 
 def test_a_stretch_read_in_pieces_keeps_its_rows_and_their_places(saved, monkeypatch):

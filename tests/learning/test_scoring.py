@@ -59,6 +59,11 @@ def test_scoring_a_scored_frame_loses_no_column():
     assert (twice["P(A=true)_2"][0], twice["P(A=true)"][0]) == approx((9 / 13, 0.9))
 
 
+def test_a_model_with_no_discrete_variable():
+    scored = bnlang.predict(bnlang.parse("var X : real\nX ~ normal(mean: 0, sd: 1)"), pl.DataFrame({"X": [2.0, None]}))
+    assert scored["log_evidence"].to_list() == approx([-2 - math.log(math.tau) / 2, 0])
+
+
 def test_no_rows_still_give_the_columns():
     scored = bnlang.predict(bnlang.parse(PAIR), pl.DataFrame(schema={"B": pl.Boolean}))
     assert (scored.height, scored.columns) == (0, ["B", "P(A=true)", "P(A=false)", "best(A)", "log_evidence"])

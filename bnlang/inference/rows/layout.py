@@ -64,7 +64,7 @@ class Layout:
         self.asked, self.asked_lines = self._lines(shapes.asked)
 
     def tables(self, factors: Sequence[Floats]) -> Floats:
-        first = np.concatenate([*(values.ravel() for values in factors), *self._indicators])
+        first = np.concatenate([np.empty(0), *(values.ravel() for values in factors), *self._indicators])
         return np.concatenate([first, self._row_sums(first)])
 
     def counts(self, tables: Floats, tallies: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """The factors that some rows need, all as plain tables."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
@@ -26,41 +27,56 @@ class Tables:
     ) -> None:
         space = FactorSpace(list(model.sizes))
         emitted = [_factors(model, variable, space) for variable in (*counted, *others)]
-        plain = [factor for own in emitted for factor in own if not isinstance(factor, Highest)]
-        needed = _BYTES_PER_ENTRY * sum(math.prod([space.sizes[v] for v in factor.scope]) for factor in plain)
-        if needed > memory:
-            raise TooLarge(needed)
-        noisy = [factor for own in emitted for factor in own if isinstance(factor, Highest)]
-        orders = iter(
-            chain_orders([(*gate.effects,) for gate in noisy], [f.scope for f in plain], known) if noisy else ()
-        )
-        self._parts = [[Gate(f, next(orders), space) if isinstance(f, Highest) else f for f in own] for own in emitted]
+        flat = list(chain.from_iterable(emitted))
+        entries = sum(f.values.size if isinstance(f, Factor) else _entries(f, space) for f in flat)
+        if _BYTES_PER_ENTRY * entries > memory:
+            raise TooLarge(_BYTES_PER_ENTRY * entries)
+        parts = _tabulated(flat, space, known)
+        self._lengths = list(map(len, emitted[: len(counted)]))
+        self._counted_parts = parts[: sum(self._lengths)]
         self.sizes = tuple(space.sizes)
-        self.factors: list[Factor] = []
-        self._add(self._parts[: len(counted)])
+        self.factors = _factors_of(self._counted_parts)
         self.counted = len(self.factors)
-        self._add(self._parts[len(counted) :])
-        del self._parts[len(counted) :]
+        self.factors += _factors_of(parts[len(self._counted_parts) :])
 
     def split(self, counts: Floats) -> list[list[Floats | Drawn]]:
         """For each counted variable, the counts of each factor that it emitted, from counts laid end to end."""
-        tables, start = [], 0
-        for _, values in self.factors[: self.counted]:
-            tables.append(counts[start : start + values.size].reshape(values.shape))
-            start += values.size
-        following = iter(tables)
-        return [
-            [p.drawn([next(following) for _ in p.factors]) if isinstance(p, Gate) else next(following) for p in own]
-            for own in self._parts
+        tables = _shaped(counts, self.factors)
+        parts = [
+            part.drawn([next(tables) for _ in part.factors]) if isinstance(part, Gate) else next(tables)
+            for part in self._counted_parts
         ]
+        return [parts[start:stop] for start, stop in pairwise(accumulate(self._lengths, initial=0))]
 
-    def _add(self, parts: list[list[Gate | Factor | Link]]) -> None:
-        for own in parts:
-            for part in own:
-                if isinstance(part, Gate):
-                    self.factors += part.factors
-                else:
-                    self.factors.append(part.as_factor(self.sizes[part.scope[-1]]) if isinstance(part, Link) else part)
+
+def _entries(factor: Link | Highest, space: FactorSpace) -> int:
+    """Of its full table. A gate's tables are kept small."""
+    return 0 if isinstance(factor, Highest) else math.prod(space.sizes[variable] for variable in factor.scope)
+
+
+def _tabulated(factors: list[AnyFactor], space: FactorSpace, known: frozenset[int]) -> list[Factor | Gate]:
+    parents = [tuple(factor.effects) for factor in factors if isinstance(factor, Highest)]
+    orders = iter(
+        chain_orders(parents, [f.scope for f in factors if not isinstance(f, Highest)], known) if parents else ()
+    )
+
+    def tabulated(factor: Link | Highest) -> Factor | Gate:
+        if isinstance(factor, Highest):
+            return Gate(factor, next(orders), space)
+        return factor.as_factor(space.sizes[factor.scope[-1]])
+
+    return [factor if isinstance(factor, Factor) else tabulated(factor) for factor in factors]
+
+
+def _factors_of(parts: list[Factor | Gate]) -> list[Factor]:
+    return [factor for part in parts for factor in (part.factors if isinstance(part, Gate) else (part,))]
+
+
+def _shaped(counts: Floats, factors: list[Factor]) -> Iterator[Floats]:
+    start = 0
+    for _, values in factors:
+        yield counts[start : start + values.size].reshape(values.shape)
+        start += values.size
 
 
 def _factors(model: Numbered, variable: int, space: FactorSpace) -> list[AnyFactor]:

@@ -36,7 +36,10 @@ class Side(Data):
         return []
 
     def chunks(self, length: int | None = None, original: bool = False) -> Iterator[Rows]:
-        """Each chunk is shuffled, sorted by class and dealt round, so the folds are even in size and in classes."""
+        """Each chunk is shuffled, sorted by class and dealt round, so the folds are even in size and in classes.
+
+        Both sides must cut the rows at the same places, so `length` is not heeded.
+        """
         target, folds, seed = self._deal
         generator, dealt = np.random.default_rng(seed), 0
         for rows in super().chunks(None, original):
