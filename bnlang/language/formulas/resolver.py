@@ -151,7 +151,7 @@ class Resolver:
 
 
 def _terms_behind(value: Value, expression: Expression) -> int:
-    if isinstance(expression, (tree.Chain, tree.Call)):
+    if isinstance(expression, tree.Call) or (isinstance(expression, tree.Chain) and expression.operators[0] == "^"):
         return sum([effort(term) if is_constant(term) else 1 for term in flattened(value)])
     if not isinstance(value, list):
         return 1
