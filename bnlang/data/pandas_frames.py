@@ -1,6 +1,7 @@
 """pandas frames, converted by hand: Polars would need pyarrow for it, and would copy every string."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class PandasTable(TypedTable):
             frame = frame.reset_index(allow_duplicates=True)
         super().__init__("the frame", list(map(str, frame.columns.tolist())))
         self._size = len(frame)
-        self._arrays = [_unwrapped(column.values) for _, column in frame.items()]
+        self._arrays = [_unwrapped(column.array) for _, column in frame.items()]
 
     def blocks(self, wanted: Sequence[int], length: int) -> Iterator[Block]:
         for start in range(0, self._size, length):
@@ -51,7 +52,8 @@ class _PandasBlock(Block):
 
 
 def _unwrapped(array: Any) -> _Array:
-    return np.asarray(array) if isinstance(array, pandas.arrays.NumpyExtensionArray) else array
+    is_numpy = isinstance(array, pandas.arrays.NumpyExtensionArray) or isinstance(array.dtype, np.dtype)
+    return np.asarray(array) if is_numpy else array
 
 
 def _cells_of(array: _Array) -> Cells:
@@ -64,6 +66,8 @@ def _cells_of(array: _Array) -> Cells:
         if len(array) <= _FEW_CELLS:
             return Cells(_texts(array))
         return _coded(*_factorized(array.astype(object, copy=False)))
+    if isinstance(array, pandas.arrays.SparseArray):
+        return _cells_of(np.asarray(array))
     if isinstance(array, pandas.Categorical):
         return _coded(array.codes, array.categories)
     if kind in "biuf":
@@ -76,8 +80,9 @@ def _factorized(objects: NDArray[np.object_]) -> tuple[States, NDArray[np.object
     """A column usually repeats a few string objects, whose addresses are far quicker to compare than their text."""
     addresses = np.frombuffer(objects.tobytes(), np.intp)
     if len(pandas.unique(addresses[:_FIRST_LOOK])) > _FIRST_LOOK // 4:
-        codes, distinct = pandas.factorize(objects)
-        return codes, distinct
+        with suppress(TypeError):  # A list has no hash.
+            codes, distinct = pandas.factorize(objects)
+            return codes, distinct
     codes, distinct = pandas.factorize(addresses, size_hint=_FIRST_LOOK)
     examples = np.empty(len(distinct), np.intp)
     examples[codes] = np.arange(len(codes))

@@ -24,7 +24,7 @@ NUMBERS = [3, None, 1, 3]
         *(pl.DataFrame({"Grade": NUMBERS}, {"Grade": t}) for t in (pl.UInt8, pl.Int64, pl.Float32, pl.Float64)),
         pl.LazyFrame({"Grade": [3.0, np.nan, 1.0, 3.0]}),
         *(pd.DataFrame({"Grade": GRADES}, dtype=t) for t in (object, "string", "category")),
-        *(pd.DataFrame({"Grade": NUMBERS}, dtype=t) for t in (object, float, "Int8", "Float64", "category")),
+        *(pd.DataFrame({"Grade": NUMBERS}, dtype=t) for t in (object, float, "Int8", "Float64", "category", "Sparse")),
         pd.DataFrame({"Grade": pd.Categorical(GRADES, ["unused", "3", "1"])}),
         pd.DataFrame({"Grade": [3.0, pd.NA, "1", 3], "other": 0}).set_index("Grade"),
     ],
@@ -61,6 +61,8 @@ def test_faults_name_the_row(make):
 def test_what_is_not_data():
     with pytest.raises(Error, match="not text or numbers"):
         read(pl.DataFrame({"Grade": [[1]]}))
+    with pytest.raises(Error, match=r"'\[0\]' is not a state"):
+        read(pd.DataFrame({"Grade": [[row] for row in range(500)]}))
     with pytest.raises(Error, match="cannot read data from a value of type int"):
         read(3)
 
