@@ -18,7 +18,7 @@ from bnlang.model.distributions.noisy import Noisy
 
 @pytest.fixture(autouse=True, params=["numpy", "compiled"])
 def executor(request, monkeypatch):
-    monkeypatch.setattr(runners, "_repays_compiling", lambda spent, setup: request.param == "compiled")
+    monkeypatch.setattr(runners, "_repays_compiling", lambda spent: request.param == "compiled")
 
 
 def column(*states):

@@ -24,7 +24,7 @@ PAIR = "var A, B : bool\nA ~ 0.2\nB | A ~ table { true -> 0.9; false -> 0.1 }\n"
 @pytest.mark.parametrize("way", ["numpy", "compiled", "alone"])
 @pytest.mark.parametrize("seed", range(12))
 def test_scores_match_enumeration(seed, way, monkeypatch):
-    monkeypatch.setattr(runners, "_repays_compiling", lambda spent, setup: way == "compiled")
+    monkeypatch.setattr(runners, "_repays_compiling", lambda spent: way == "compiled")
     if way == "alone":
         monkeypatch.setattr(scores, "_batch_for", lambda *_: None)
     net, rng = mixed_network(seed), np.random.default_rng(seed)

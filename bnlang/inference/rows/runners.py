@@ -59,7 +59,7 @@ class Runners:
         setup = _NUMPY_STEP * (len(layout.plan.scopes) + len(layout.starts))
         per_row = _NUMPY_PRODUCT * (layout.products + layout.lookups)
         self._spent += setup + rows * per_row
-        if _repays_compiling(max(self._spent, job_rows * per_row), setup):
+        if _repays_compiling(max(self._spent, job_rows * per_row)):
             compiled = self._compile(tables, counted)
             if compiled and compiled.bytes <= memory:
                 per_row = _COMPILED_PRODUCT * (len(compiled.program.products) + 2 * layout.lookups) + 10
@@ -85,8 +85,9 @@ class Runners:
             return self._compiled[1]
 
 
-def _repays_compiling(spent: float, setup: float) -> bool:
-    return spent > _LOADING_KERNELS or (spent > 3 * setup and "bnlang.inference.rows.compiled" in sys.modules)
+def _repays_compiling(spent: float) -> bool:
+    """Once the kernels are loaded, making a program and running it takes less time than one run in NumPy."""
+    return spent > _LOADING_KERNELS or "bnlang.inference.rows.compiled" in sys.modules
 
 
 runners_for = lru_cache(maxsize=16)(Runners)
