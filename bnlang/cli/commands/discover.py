@@ -12,7 +12,7 @@ import bnlang
 from bnlang.cli.display import showing_progress
 from bnlang.cli.question import whole_number
 from bnlang.formats.files import writer_for
-from bnlang.learning.structure.options import DEFAULT_RESTARTS, KINDS, SCORES
+from bnlang.learning.structure.options import KINDS, SCORES
 from bnlang.views.learning import report_text
 
 
@@ -27,7 +27,7 @@ def declare(parser: ArgumentParser) -> None:
     search.add_argument("--score", choices=SCORES, default=SCORES[0], help="what to maximise (default: %(default)s)")
     search.add_argument("--require", help="links that the graph must have", **links)
     search.add_argument("--forbid", help="links that it may not have; * stands for any variable", **links)
-    search.add_argument("--restarts", metavar="N", type=whole_number, help=f"default: {DEFAULT_RESTARTS}")
+    search.add_argument("--restarts", metavar="N", type=whole_number, help="default: for as long as they gain")
 
 
 def run(args: Namespace) -> None:

@@ -1,17 +1,13 @@
-"""Naive Bayes, and its form with a tree among the features."""
+"""Naive Bayes with a tree among the features."""
 
 import numpy as np
 
 from bnlang.base.progress import task
-from bnlang.learning.structure.cells import Cells, Graph
+from bnlang.learning.structure.cells import Cells, Graph, naive
 from bnlang.learning.structure.scores import Scores
 
 # What a useless number adds to the log-likelihood on average. Without it, many-valued columns would win every link.
 _CHANCE_GAIN = 0.5
-
-
-def naive(count: int, target: int) -> Graph:
-    return [() if variable == target else (target,) for variable in range(count)]
 
 
 def tree_augmented(cells: Cells, target: int) -> Graph:

@@ -7,33 +7,39 @@ import numpy as np
 
 from bnlang.learning.structure.cells import Graph, Parents
 from bnlang.learning.structure.links import Links
-from bnlang.learning.structure.orders import Packed
+from bnlang.learning.structure.packed import NO_SETS, Packed, with_sets
 from bnlang.learning.structure.scores import Scores
+from bnlang.model.arrays import Floats
 
+LEAST_GAIN = 1e-6
 _MOST_ADDED = 12
-_LEAST_GAIN = 1e-6
-_FORBIDDING = -1e12
-# A pair of parents can matter though neither does alone. All pairs are tried while that takes at most so many steps.
-_STEPS_FOR_PAIRS = 2e9
+# The scores of a family that is too large to count, and of an order that breaks a required link.
+_UNCOUNTABLE, _FORBIDDING = -1e9, -1e12
+_STEPS_FOR_PAIRS = 6e9
+
+Family = tuple[int, Parents]
 
 
 class Candidates:
     def __init__(self, scores: Scores, links: Links) -> None:
-        self._scores, self._links = scores, links
+        self._scores, self._links, self._sizes = scores, links, scores.cells.sizes
+        self._can_try_pairs = len(self._sizes) ** 2 * sum(self._sizes) * scores.cells.rows <= _STEPS_FOR_PAIRS
         self._found: list[dict[Parents, float]] = [{} for _ in links.required]
-        self._extensions: dict[tuple[int, Parents], list[Parents]] = {}
+        self._extensions: dict[Family, list[Parents]] = {}
+        self._unpacked: list[Family] = []
+        self._packed = NO_SETS
 
     def seed(self, child: int) -> None:
         """The first candidates: the required parents, and greedy growth from them."""
-        required, cells = self._links.required[child], self._scores.cells
+        required = self._links.required[child]
         self._climb(child, required)
-        if cells.sizes[child] and len(cells.sizes) ** 3 * cells.rows <= _STEPS_FOR_PAIRS:
-            for parent in cells.split(range(len(cells.sizes)))[0]:
-                if parent != child and parent not in required and parent not in self._links.forbidden[child]:
-                    self._extend(child, tuple(sorted((*required, parent))))
+        if required:
+            self._note(child, (), _FORBIDDING)
+        if self._sizes[child] and self._can_try_pairs:
+            self._try_pairs(child, required)
 
-    def grow_around(self, families: Iterable[tuple[int, Parents]], swaps: int = 0) -> bool:
-        """Try adding, dropping and swapping one parent in each family, and go on adding to the best `swaps`.
+    def grow_around(self, families: Iterable[Family], swaps: int = 0) -> bool:
+        """Try adding, dropping, swapping and turning round one link in each family. Go on adding to the best `swaps`.
 
         Returns whether any of that was new.
         """
@@ -41,43 +47,44 @@ class Candidates:
         for child, parents in families:
             self._climb(child, parents)
             for dropped in set(parents) - set(self._links.required[child]):
-                for swapped in self._extend(child, tuple(parent for parent in parents if parent != dropped))[:swaps]:
+                others = tuple(parent for parent in parents if parent != dropped)
+                for swapped in self._extend(child, others)[:swaps]:
                     self._climb(child, swapped)
+                if self._is_allowed(dropped, turned := _adding(others, child)):
+                    self._extend(dropped, turned)
         return len(self._extensions) > before
 
     def total(self, graph: Graph) -> float:
         return sum(found[parents] for found, parents in zip(self._found, graph, strict=True))
 
-    def packed(self) -> tuple[Packed, list[Parents]]:
-        """The candidates as arrays, and the parents that each number stands for."""
-        ranked = [self._ranked(child) for child in range(len(self._found))]
-        sets = [parents for pairs in ranked for parents, _ in pairs]
-        first_set = np.cumsum([0, *map(len, ranked)])
-        lengths = np.array(list(map(len, sets)))
-        members = np.fromiter(itertools.chain.from_iterable(sets), np.intp)
-        by_member = np.argsort(members, kind="stable")
-        packed = Packed(
-            first_set=first_set,
-            child=np.repeat(np.arange(len(ranked)), np.diff(first_set)),
-            score=np.array([score for pairs in ranked for _, score in pairs]),
-            first_member=np.concatenate([[0], lengths.cumsum()]),
-            members=members,
-            first_holder=np.searchsorted(members[by_member], np.arange(len(ranked) + 1)),
-            holders=np.repeat(np.arange(len(sets)), lengths)[by_member],
-        )
-        return packed, sets
+    def packed(self) -> Packed:
+        """The candidates as arrays, without those that a subset is known to beat."""
+        fresh, self._unpacked = [family for family in self._unpacked if self._is_useful(*family)], []
+        if fresh:
+            self._packed = with_sets(self._packed, fresh, [self._found[child][parents] for child, parents in fresh])
+        return self._packed
 
-    def _ranked(self, child: int) -> list[tuple[Parents, float]]:
-        """From best to worst, without those that a subset beats. An order that breaks a required link gets the last."""
+    def _is_useful(self, child: int, parents: Parents) -> bool:
         found, required = self._found[child], self._links.required[child]
-        useful = [
-            (parents, score)
-            for parents, score in found.items()
-            if score > found[required] + _LEAST_GAIN
-            and all(found.get(fewer, -np.inf) < score for fewer in itertools.combinations(parents, len(parents) - 1))
-        ]
-        useful.sort(key=lambda pair: -pair[1])
-        return [*useful, (required, found[required]), *([((), _FORBIDDING)] if required else [])]
+        if len(parents) <= len(required):
+            return True
+        subsets = itertools.combinations(parents, len(parents) - 1)
+        return found[parents] > max(found[required] + LEAST_GAIN, *[found.get(fewer, -np.inf) for fewer in subsets])
+
+    def _is_allowed(self, child: int, parents: Parents) -> bool:
+        if self._sizes[child] and not all(self._sizes[parent] for parent in parents):
+            return False
+        own = set(parents)
+        return own.issuperset(self._links.required[child]) and own.isdisjoint(self._links.forbidden[child])
+
+    def _try_pairs(self, child: int, required: Parents) -> None:
+        """A parent that is of no use alone may be of use beside another."""
+        own, alone = self._allowed_scores(child, required)
+        to_beat = np.maximum(alone, own)
+        for useless in np.flatnonzero((alone > -np.inf) & (alone <= own)).tolist():
+            parents = _adding(required, useless)
+            if (self._allowed_scores(child, parents)[1] > to_beat).any():
+                self._extend(child, parents)
 
     def _climb(self, child: int, parents: Parents) -> None:
         while larger := self._extend(child, parents):
@@ -86,13 +93,26 @@ class Candidates:
     def _extend(self, child: int, parents: Parents) -> list[Parents]:
         """Note the set and its best extensions by one parent. Returns those that gain, best first."""
         if (child, parents) not in self._extensions:
-            own, scores = self._scores.extended(child, parents)
-            scores[self._links.forbidden[child]] = -np.inf
-            found = self._found[child]
-            found.setdefault(parents, max(own, _FORBIDDING / 1e3))
-            gaining = np.flatnonzero(scores > max(own, found[self._links.required[child]]) + _LEAST_GAIN)
-            best = gaining[np.argsort(-scores[gaining])[:_MOST_ADDED]].tolist()
-            larger = [tuple(sorted((*parents, added))) for added in best]
-            found.update(zip(larger, scores[best].tolist(), strict=True))
-            self._extensions[child, parents] = larger
+            own, scores = self._allowed_scores(child, parents)
+            self._note(child, parents, max(own, _UNCOUNTABLE))
+            (gaining,) = (scores > max(own, self._found[child][self._links.required[child]]) + LEAST_GAIN).nonzero()
+            best = gaining[(-scores[gaining]).argsort(kind="stable")[:_MOST_ADDED]]
+            self._extensions[child, parents] = [_adding(parents, added) for added in best.tolist()]
+            for larger, score in zip(self._extensions[child, parents], scores[best].tolist(), strict=True):
+                self._note(child, larger, score)
         return self._extensions[child, parents]
+
+    def _allowed_scores(self, child: int, parents: Parents) -> tuple[float, Floats]:
+        own, scores = self._scores.extended(child, parents)
+        if forbidden := self._links.forbidden[child]:
+            scores[forbidden] = -np.inf
+        return own, scores
+
+    def _note(self, child: int, parents: Parents, score: float) -> None:
+        if parents not in self._found[child]:
+            self._found[child][parents] = score
+            self._unpacked.append((child, parents))
+
+
+def _adding(parents: Parents, added: int) -> Parents:
+    return tuple(sorted((*parents, added)))

@@ -16,10 +16,16 @@ from bnlang.model.arrays import Floats, Ints, Mask
 
 MOST_ROWS = 200_000
 MOST_CELLS = 50_000_000
+_STATES_IN_A_CELL = 32  # Counting takes a bit for each state.
 
 Parents = tuple[int, ...]
 Graph = list[Parents]
 """The parents of each variable, in rising order."""
+
+
+def naive(count: int, target: int) -> Graph:
+    """The target is the one parent of every other variable."""
+    return [() if variable == target else (target,) for variable in range(count)]
 
 
 class Cells(NamedTuple):
@@ -55,7 +61,8 @@ class Cells(NamedTuple):
 
 def gather(data: Data, generator: np.random.Generator) -> Cells:
     """All the rows or, if they are very many, an even random sample of them."""
-    most = max(1000, min(MOST_ROWS, MOST_CELLS // len(data.present)))
+    sizes = [len(data.variables[name].domain) for name in data.present]
+    most = max(1000, min(MOST_ROWS, MOST_CELLS // sum(1 + size // _STATES_IN_A_CELL for size in sizes)))
     pieces: list[list[NDArray[Any]]] = []  # The last column is a lottery ticket for each row: the lowest stay.
     total = 0
     with task("Reading rows"):
@@ -68,7 +75,6 @@ def gather(data: Data, generator: np.random.Generator) -> Cells:
     if total > most:
         text = f"the structure is chosen from {most:,} random rows; its numbers are learned from all {total:,}"
         warnings.warn(text, Notice, stacklevel=3)
-    sizes = [len(data.variables[name].domain) for name in data.present]
     columns = _winners(pieces, most)[:-1]
     return Cells(sizes, [column if size else _scaled(column) for size, column in zip(sizes, columns, strict=True)])
 

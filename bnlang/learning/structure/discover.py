@@ -13,10 +13,10 @@ from bnlang.language.reader import parse
 from bnlang.learning.learn import learn
 from bnlang.learning.report import Learned
 from bnlang.learning.structure.blanks import despite_blanks
-from bnlang.learning.structure.cells import Cells, Graph, gather
+from bnlang.learning.structure.cells import Cells, Graph, gather, naive
 from bnlang.learning.structure.decision_tree import grow_tree
 from bnlang.learning.structure.links import Link, Links, links_among
-from bnlang.learning.structure.options import DEFAULT_RESTARTS, check_options
+from bnlang.learning.structure.options import check_options
 from bnlang.learning.structure.text import graph_text, tree_text
 
 _BDEU_WORTH = 1.0
@@ -42,7 +42,7 @@ def discover(
     typed, generator = open_typed(data, target), np.random.default_rng(seed or 0)
     if kind == "search":
         links = links_among(list(typed.variables.values()), require, forbid)
-        graph = _searched(gather(typed, generator), links, score, restarts or DEFAULT_RESTARTS, generator)
+        graph = _searched(gather(typed, generator), links, score, restarts, generator)
         comment = f"Found by search, scored by {score.upper()}. A link shows dependence, and need not be a cause."
         text = graph_text(comment, list(typed.variables.values()), graph)
     elif kind == "tree":
@@ -52,7 +52,7 @@ def discover(
     return learn(parse(text, "<discovered>"), typed, seed=seed)
 
 
-def _searched(cells: Cells, links: Links, score: str, restarts: int, generator: np.random.Generator) -> Graph:
+def _searched(cells: Cells, links: Links, score: str, restarts: int | None, generator: np.random.Generator) -> Graph:
     from bnlang.learning.structure.scores import Scores
     from bnlang.learning.structure.search import search
 
@@ -66,7 +66,7 @@ def _searched(cells: Cells, links: Links, score: str, restarts: int, generator: 
 def _bayes_classifier(data: Data, target: str, is_augmented: bool, generator: np.random.Generator) -> str:
     variables, label = list(data.variables.values()), _number_of(target, data)
     if not is_augmented:
-        return graph_text("Naive Bayes.", variables, [(label,) * (at != label) for at in range(len(variables))])
+        return graph_text("Naive Bayes.", variables, naive(len(variables), label))
     from bnlang.learning.structure.augmented import tree_augmented
 
     graph = despite_blanks(gather(data, generator), lambda filled, *_: tree_augmented(filled, label), generator)

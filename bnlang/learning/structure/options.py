@@ -5,7 +5,6 @@ from bnlang.base.options import require_choice, require_whole_numbers
 
 KINDS = ("search", "naive", "tan", "tree")
 SCORES = ("bic", "bdeu")
-DEFAULT_RESTARTS = 12
 
 
 def check_options(

@@ -1,138 +1,153 @@
 """Annealing over orders of the variables. In an order, each takes its best candidate set of earlier parents.
 
-A move lifts one variable out and puts it back at a place drawn with weight exp(score / temperature). The scores of all
-places come from one scan of the candidates that belong to it or hold it.
+An order gives each variable a place between 0 and 1. A move draws one variable's place afresh, with density
+exp(score / temperature). The score changes only at a few steps, where it passes a would-be parent or child.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.base.compiling import kernel
+from bnlang.base.compiling import inlined, kernel
+from bnlang.learning.structure.packed import NOBODY, Packed
 from bnlang.model.arrays import Floats, Ints
 
+_NEGLIGIBLE_EXPONENT = -30
 
-class Packed(NamedTuple):
-    """Candidate sets, numbered by child and then from best to worst. The last of each child suits any order.
 
-    Child v has the sets from `first_set[v]`, set s has the `members` from `first_member[s]`, and variable v is a
-    member of the `holders` from `first_holder[v]`.
-    """
+class _Steps(NamedTuple):
+    """Where the score changes as the moved variable goes from 0 to 1, in rising order, and by how much."""
 
-    first_set: Ints
+    place: Floats
+    change: Floats
+
+
+class _Choices(NamedTuple):
+    """The children that would take the moved variable as a parent, and their sets when it is before and after them."""
+
     child: Ints
-    score: Floats
-    first_member: Ints
-    members: Ints
-    first_holder: Ints
-    holders: Ints
+    before: Ints
+    after: Ints
 
 
 @kernel
-def anneal(sets: Packed, order: Ints, movers: Ints, temperatures: Floats, chances: Floats) -> Ints:
-    """Move each mover once at each temperature, changing `order`. Returns the set that each variable then has."""
-    count = len(order)
-    position = np.empty(count, np.intp)
-    for at in range(count):
-        position[order[at]] = at
-    chosen = best_sets(sets, position)
-    weights, crossed = np.empty(count), np.empty(count, np.intp)
-    for sweep in range(len(temperatures)):
+def anneal(sets: Packed, places: Floats, chosen: Ints, movers: Ints, temperatures: Floats, chances: Floats) -> None:
+    """Move each mover once at each temperature. `chosen` starts as the `best_sets` for `places`, and is kept so."""
+    count = len(places)
+    steps = _Steps(np.empty(2 * count + 1), np.empty(2 * count + 1))
+    choices = _Choices(np.empty(count, np.intp), np.empty(count, np.intp), np.empty(count, np.intp))
+    for sweep, temperature in enumerate(temperatures):
         for turn, moved in enumerate(movers):
-            _score_own_places(sets, position, moved, weights)
-            _add_others(sets, order, position, chosen, moved, weights, crossed)
-            _move(order, position, chosen, crossed, moved, _draw(weights, temperatures[sweep], chances[sweep, turn]))
-            chosen[moved] = _best_set(sets, position, moved, sets.first_set[moved], -1)
-    return chosen
+            children = _find_choices(sets, places, chosen, moved, choices)
+            length = _own_steps(sets, places, moved, steps)
+            for at in range(children):
+                loss = sets.score[choices.after[at]] - sets.score[choices.before[at]]
+                length = _insert(steps, length, places[choices.child[at]], loss)
+            places[moved] = place = _draw(steps, length, temperature, chances[sweep, turn])
+            for at in range(children):
+                child = choices.child[at]
+                chosen[child] = choices.before[at] if place < places[child] else choices.after[at]
+            chosen[moved] = _best_set(sets, places, sets.first_set[moved], place, NOBODY)
 
 
 @kernel
-def best_sets(sets: Packed, position: Ints) -> Ints:
+def best_sets(sets: Packed, places: Floats) -> Ints:
     """Each variable's best set of parents that come before it."""
-    chosen = np.empty(len(position), np.intp)
-    for variable in range(len(position)):
-        chosen[variable] = _best_set(sets, position, variable, sets.first_set[variable], -1)
+    chosen = np.empty(len(places), np.intp)
+    for variable, place in enumerate(places):
+        chosen[variable] = _best_set(sets, places, sets.first_set[variable], place, NOBODY)
     return chosen
 
 
-@kernel
-def _fits(sets: Packed, position: Ints, candidate: int, allowed: int, barred: int) -> bool:
-    """Whether the set's members all come before its child, taking `allowed` to do so and `barred` not to."""
-    limit = position[sets.child[candidate]]
-    for at in range(sets.first_member[candidate], sets.first_member[candidate + 1]):
-        member = sets.members[at]
-        if member == barred or (position[member] > limit and member != allowed):
-            return False
-    return True
+@inlined
+def _latest(sets: Packed, places: Floats, candidate: int, ignored: int) -> float:
+    """The place of the set's last member, or -1 if it has none."""
+    latest = -1.0
+    for at in range(sets.members.shape[1]):
+        member = sets.members[np.uintp(candidate), at]
+        if member == NOBODY:
+            break
+        if member != ignored:
+            latest = max(latest, places[np.uintp(member)])
+    return latest
 
 
-@kernel
-def _best_set(sets: Packed, position: Ints, child: int, start: int, barred: int) -> int:
-    last = sets.first_set[child + 1] - 1
-    for candidate in range(start, last):
-        if _fits(sets, position, candidate, -1, barred):
-            return candidate
-    return int(last)
+@inlined
+def _holds(sets: Packed, candidate: int, variable: int) -> bool:
+    is_held = False
+    for at in range(sets.members.shape[1]):
+        is_held |= sets.members[np.uintp(candidate), at] == variable
+    return is_held
 
 
-@kernel
-def _score_own_places(sets: Packed, position: Ints, moved: int, scores: Floats) -> None:
-    """The moved variable's own score at each place."""
-    unfilled = len(scores)
-    for candidate in range(sets.first_set[moved], sets.first_set[moved + 1]):
-        earliest = 0
-        for at in range(sets.first_member[candidate], sets.first_member[candidate + 1]):
-            place = position[sets.members[at]]
-            earliest = max(earliest, place + (place < position[moved]))
-        while unfilled > earliest:
-            unfilled -= 1
-            scores[unfilled] = sets.score[candidate]
-        if not unfilled:
-            return
+@inlined
+def _best_set(sets: Packed, places: Floats, candidate: int, limit: float, barred: int) -> int:
+    """The first from `candidate` on whose members all come before `limit`, and which does not hold `barred`."""
+    while _latest(sets, places, candidate, NOBODY) >= limit or (barred != NOBODY and _holds(sets, candidate, barred)):
+        candidate += 1
+    return candidate
 
 
-@kernel
-def _add_others(
-    sets: Packed, order: Ints, position: Ints, chosen: Ints, moved: int, scores: Floats, crossed: Ints
-) -> None:
-    """Add what the others gain or lose at each place. `crossed` gets the set that each would have once passed."""
-    here = position[moved]
-    for variable in range(len(chosen)):
-        crossed[variable] = chosen[variable]
-    for at in range(sets.first_holder[moved], sets.first_holder[moved + 1]):
-        candidate = sets.holders[at]
-        child = sets.child[candidate]
-        if candidate == chosen[child]:
-            crossed[child] = _best_set(sets, position, child, candidate, moved)
-        elif candidate < crossed[child] and position[child] < here and _fits(sets, position, candidate, moved, -1):
-            crossed[child] = candidate
-    for step, end in ((-1, -1), (1, len(order))):
-        change = 0.0
-        for place in range(here + step, end, step):
-            change += sets.score[crossed[order[place]]] - sets.score[chosen[order[place]]]
-            scores[place] += change
+@inlined
+def _find_choices(sets: Packed, places: Floats, chosen: Ints, moved: int, choices: _Choices) -> int:
+    """Returns how many there are."""
+    count = 0
+    for run in range(sets.first_run[moved], sets.first_run[moved + 1]):
+        child = sets.child[sets.holders[sets.first_holder[run]]]
+        before = after = chosen[child]
+        if places[moved] >= places[child]:
+            for at in range(sets.first_holder[run], sets.first_holder[run + 1]):
+                if sets.holders[at] > after or _latest(sets, places, sets.holders[at], moved) < places[child]:
+                    before = min(after, sets.holders[at])
+                    break
+        elif _holds(sets, before, moved):
+            after = _best_set(sets, places, before + 1, places[child], moved)
+        if before != after:
+            choices.child[count], choices.before[count], choices.after[count] = child, before, after
+            count += 1
+    return count
 
 
-@kernel
-def _draw(scores: Floats, temperature: float, chance: float) -> int:
-    """A place, with weight exp(score / temperature). The scores are overwritten."""
-    top, total, last, weight = scores.max(), 0.0, np.inf, 0.0
-    for place in range(len(scores)):
-        if scores[place] != last:  # Most places are as good as their neighbour.
-            last = scores[place]
-            weight = np.exp((last - top) / temperature)
-        total += weight
-        scores[place] = total
-    for place in range(len(scores) - 1):
-        if scores[place] > chance * total:
-            return place
-    return len(scores) - 1
+@inlined
+def _own_steps(sets: Packed, places: Floats, moved: int, steps: _Steps) -> int:
+    """Start the steps with those where the moved variable can take a better set. Returns how many there are."""
+    better = sets.first_set[moved]
+    needed, length = _latest(sets, places, better, NOBODY), 0
+    while needed >= 0:
+        worse = _best_set(sets, places, better + 1, needed, NOBODY)
+        length = _insert(steps, length, needed, sets.score[better] - sets.score[worse])
+        better, needed = worse, _latest(sets, places, worse, NOBODY)
+    return length
 
 
-@kernel
-def _move(order: Ints, position: Ints, chosen: Ints, crossed: Ints, moved: int, target: int) -> None:
-    step = 1 if target > position[moved] else -1
-    for place in range(position[moved], target, step):
-        passed = order[place + step]
-        order[place], position[passed], chosen[passed] = passed, place, crossed[passed]
-    order[target], position[moved] = moved, target
+@inlined
+def _insert(steps: _Steps, length: int, place: float, change: float) -> int:
+    at = length
+    while at and steps.place[at - 1] > place:
+        steps.place[at], steps.change[at] = steps.place[at - 1], steps.change[at - 1]
+        at -= 1
+    steps.place[at], steps.change[at] = place, change
+    return length + 1
+
+
+@inlined
+def _draw(steps: _Steps, length: int, temperature: float, chance: float) -> float:
+    """A place, with density exp(score / temperature). Each change is overwritten by the mass of its stretch."""
+    steps.place[length], steps.change[length] = 1.0, 0.0
+    score, top, start = 0.0, -np.inf, 0.0
+    for at in range(length + 1):
+        if steps.place[at] > start:
+            top = max(top, score)
+        score, start = score + steps.change[at], steps.place[at]
+    score = total = start = 0.0
+    for at in range(length + 1):
+        width, exponent = steps.place[at] - start, (score - top) / temperature
+        mass = width * np.exp(exponent) if width > 0 and exponent > _NEGLIGIBLE_EXPONENT else 0.0
+        score, total, start = score + steps.change[at], total + mass, steps.place[at]
+        steps.change[at] = mass
+    left, start = chance * total, 0.0
+    for at in range(length + 1):
+        if left < steps.change[at]:
+            return float(start + (steps.place[at] - start) * left / steps.change[at])
+        left, start = left - steps.change[at], steps.place[at]
+    return start

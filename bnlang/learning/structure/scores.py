@@ -15,13 +15,12 @@ class Scores:
 
     def __init__(self, cells: Cells, penalty: float, worth: float = 0) -> None:
         self.cells, self._penalty, self._worth = cells, penalty, worth
-        self._is_constant = np.array([column.min() == column.max() for column in cells.columns])
+        self._constants = [at for at, column in enumerate(cells.columns) if column.min() == column.max()]
 
     def extended(self, child: int, parents: Parents) -> tuple[float, Floats]:
         """The family's score, and its score with each variable added: minus infinity for those that cannot be."""
         own, scores = (self._discrete if self.cells.sizes[child] else self._real).extended(child, parents)
-        scores[[child, *parents]] = -np.inf
-        scores[self._is_constant | self._is_constant[child]] = -np.inf
+        scores.put(range(len(scores)) if child in self._constants else [child, *parents, *self._constants], -np.inf)
         return own, scores
 
     @cached_property

@@ -11,6 +11,8 @@ from pytest import approx
 import bnlang
 from bnlang.learning.structure import cells as cells_module
 from bnlang.learning.structure.cells import Cells
+from bnlang.learning.structure.orders import anneal, best_sets
+from bnlang.learning.structure.packed import NO_SETS, parents_in, with_sets
 from bnlang.learning.structure.scores import Scores
 
 
@@ -49,6 +51,39 @@ def test_discrete_scores_match_their_definition(worth, parents):
     assert own == approx(counted(columns, sizes, 1, parents, 2.0, worth))
     for added in {0, 2, 3, 4} - set(parents):
         assert extended[added] == approx(counted(columns, sizes, 1, (*parents, added), 2.0, worth))
+
+
+@pytest.mark.parametrize("rows", [1, 63, 64, 65, 700])
+def test_scores_with_many_states_and_part_of_a_word(rows):
+    sizes = [40, 3, 100, 2, 7]
+    columns = tangled(1, sizes, rows)
+    own, extended = Scores(Cells(sizes, columns), 2.0).extended(1, (0,))
+    assert own == approx(counted(columns, sizes, 1, (0,), 2.0))
+    assert extended[2] == -math.inf  # 12,000 entries
+    for added in (3, 4) if rows > 1 else ():
+        assert extended[added] == approx(counted(columns, sizes, 1, (0, added), 2.0))
+
+
+def test_annealing_visits_each_order_by_its_score():
+    rng = np.random.default_rng(0)
+    others = {child: sorted(set(range(4)) - {child}) for child in range(4)}
+    families = [(c, ps) for c in range(4) for count in range(3) for ps in itertools.combinations(others[c], count)]
+    score = {family: rng.random() * len(family[1]) for family in families}
+    packed = with_sets(NO_SETS, families, list(score.values()))
+
+    def graph(order):
+        fitting = ([f for f in families if f[0] == v and set(f[1]) <= set(order[: order.index(v)])] for v in range(4))
+        return [max(own, key=score.get) for own in fitting]
+
+    graphs = {order: graph(order) for order in itertools.permutations(range(4))}
+    weights = np.array([math.exp(sum(map(score.get, each)) / 0.3) for each in graphs.values()])
+    places, visits = rng.random(4), Counter()
+    chosen = best_sets(packed, places)
+    for _ in range(5000):
+        anneal(packed, places, chosen, np.arange(4), np.full(10, 0.3), rng.random((10, 4)))
+        visits[order := tuple(places.argsort().tolist())] += 1
+        assert list(enumerate(parents_in(packed, chosen))) == graphs[order]
+    assert [visits[order] / 5000 for order in graphs] == approx(weights / weights.sum(), abs=0.02)
 
 
 def test_real_scores_match_least_squares():
@@ -131,6 +166,17 @@ def test_required_and_forbidden_links(rows):
     graph = bnlang.discover(rows, require=["D->A", ("a", "B")], forbid=["*->C", "X -> Y"]).graph
     assert {("D", "A"), ("A", "B")} <= set(graph.edges)
     assert not graph.has_edge("X", "Y") and not networkx.ancestors(graph, "C")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_links_are_obeyed(seed):
+    rng, names = np.random.default_rng(seed), "ABCDEF"
+    pairs = list(itertools.combinations(rng.permutation(list(names)).tolist(), 2))
+    pairs = [pairs[at] for at in rng.permutation(len(pairs))]
+    require, forbid = pairs[:3], pairs[3:6] + [pair[::-1] for pair in pairs[5:9]]
+    frame = pl.DataFrame(dict(zip(names, tangled(seed, [2, 3, 2, 3, 2, 2], 500), strict=True)))
+    edges = set(bnlang.discover(frame, require=require, forbid=forbid).graph.edges)
+    assert edges >= set(require) and edges.isdisjoint(forbid)
 
 
 @pytest.mark.parametrize(
