@@ -4,6 +4,7 @@
 
 Wrong links are those added or missing, whatever their direction. BIC is counted here, the same way for all, and shown
 less the true graph's: higher is better. bnlang's time is from file to learned model; the peers' is for the graph alone.
+Each network is run again with its columns shuffled, since their order can give the causes away.
 """
 
 import math
@@ -21,6 +22,7 @@ from peers import repository, spell_time
 import bnlang
 
 ROWS = 20_000
+QUICK = 1  # A run of fewer seconds is timed as the best of three.
 MOST_VARIABLES_FOR_MIIC = 100  # Beyond this it takes minutes.
 TABU = """
 library(bnlearn)
@@ -65,27 +67,32 @@ def bic(frame, links):
     return total
 
 
+def compare(name, frame, truth):
+    methods = {"bnlang": ours, "pyAgrum hill climbing": lambda path: agrum(path, "hill climbing")}
+    if frame.width <= MOST_VARIABLES_FOR_MIIC:
+        methods["pyAgrum MIIC"] = lambda path: agrum(path, "MIIC")
+    if shutil.which("Rscript"):
+        methods["bnlearn tabu"] = tabu
+    with tempfile.TemporaryDirectory() as folder:
+        frame.write_csv(path := Path(folder) / "rows.csv")
+        for method, find in methods.items():
+            links, seconds = find(path)
+            if seconds < QUICK:
+                seconds = min(seconds, find(path)[1], find(path)[1])
+            wrong = len(set(map(frozenset, links)) ^ set(map(frozenset, truth)))
+            gap = bic(frame, links) - bic(frame, truth)
+            print(f"| {name} | {method} | {wrong} | {gap:+,.0f} | {spell_time(seconds)} |", flush=True)
+
+
 def main():
-    methods = {
-        "bnlang": ours,
-        "pyAgrum MIIC": lambda path: agrum(path, "MIIC"),
-        "pyAgrum hill climbing": lambda path: agrum(path, "hill climbing"),
-    } | ({"bnlearn tabu": tabu} if shutil.which("Rscript") else {})
     networks = repository(__doc__, ["alarm", "insurance", "hepar2", "andes"])
     bnlang.discover(bnlang.sample(bnlang.load("asia"), 1000, seed=0))  # Loads the compiled kernels.
     print("| Network | Method | Wrong links | BIC | Time |\n|---|---|---|---|---|")
     for name, source in networks.items():
         net = bnlang.load(source)
         frame, truth = bnlang.sample(net, ROWS, seed=1), list(net.graph.edges)
-        with tempfile.TemporaryDirectory() as folder:
-            frame.write_csv(path := Path(folder) / "rows.csv")
-            for method, find in methods.items():
-                if "MIIC" in method and frame.width > MOST_VARIABLES_FOR_MIIC:
-                    continue
-                links, seconds = find(path)
-                wrong = len(set(map(frozenset, links)) ^ set(map(frozenset, truth)))
-                gap = bic(frame, links) - bic(frame, truth)
-                print(f"| {name} | {method} | {wrong} | {gap:+,.0f} | {spell_time(seconds)} |", flush=True)
+        compare(name, frame, truth)
+        compare(f"{name}, shuffled", frame[np.random.default_rng(1).permutation(frame.columns).tolist()], truth)
 
 
 if __name__ == "__main__":

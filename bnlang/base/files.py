@@ -3,7 +3,7 @@
 import os
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -35,6 +35,14 @@ def path_text(path: PathLike) -> str:
 def plain_suffix(path: PathLike) -> str:
     """The extension that names the format: `.bif` for `Alarm.BIF.gz`."""
     return os.path.splitext(path_text(path).lower().removesuffix(".gz"))[1]
+
+
+def format_named(path: PathLike, formats: Sequence[str], noun: str) -> str:
+    """Which of the formats the extension names, as in `svg`."""
+    if (named := plain_suffix(path).removeprefix(".")) not in formats:
+        hint = f"end its name in .{', .'.join(formats[:-1])} or .{formats[-1]}"
+        raise fault(f"cannot tell what kind of {noun} {path} is", hint=hint)
+    return named
 
 
 def _is_gzipped(path: PathLike) -> bool:
@@ -71,40 +79,47 @@ def read_source(path: PathLike) -> Source:
         raise fault("this is not UTF-8 text", Span(source, at, at + 1), "save the file as UTF-8") from error
 
 
+def write_bytes(path: PathLike, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is whole. A name ending in `.gz` is packed."""
     import gzip
 
-    target = Path(os.path.realpath(path))
-    # A device or pipe, such as /dev/stdout, is written to and never replaced.
-    in_place = os.path.exists(path) and not os.path.isfile(path)
     if os.path.isfile(path) and not os.access(path, os.W_OK):
         raise fault(f"cannot write {path}: it is read-only")
-    draft = Path(path) if in_place else target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.part")
-    if not in_place:
-        _drafts.add(draft)
+    # A device or pipe, such as /dev/stdout, is written to and never replaced.
+    is_device = os.path.exists(path) and not os.path.isfile(path)
     try:
-        with open(draft, "wb" if in_place else "xb") as file:
-            if target.is_file() and not in_place:
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        with open(path, "wb") if is_device else _drafting(Path(os.path.realpath(path))) as file:
             if _is_gzipped(path):
                 with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
                     yield packed  # type: ignore[misc]
             else:
                 yield file
-            if not in_place:
-                file.flush()
-                os.fsync(file.fileno())
-        if not in_place:
-            draft.replace(target)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise fault(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _drafting(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.part")
+    _drafts.add(draft)
+    try:
+        with open(draft, "xb") as file:
+            if target.is_file():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
     finally:
-        if not in_place:
-            _discard(draft)
+        _discard(draft)
 
 
 def discard_drafts() -> None:

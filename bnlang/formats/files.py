@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bnlang.base.collector import collector_paused
 from bnlang.base.errors import Error, did_you_mean, fault
-from bnlang.base.files import PathLike, bundled_folder, path_text, plain_suffix, read_bytes, read_source, replacing
+from bnlang.base.files import PathLike, bundled_folder, path_text, plain_suffix, read_bytes, read_source, write_bytes
 from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 
@@ -53,9 +53,7 @@ def load(model: PathLike) -> Network:
 def save(network: Network, path: PathLike) -> None:
     """Write the network in the format that the extension names, packed if `.gz` follows it."""
     require_network(network)
-    content = "".join(writer_for(path)(network)).encode()
-    with replacing(path) as file:
-        file.write(content)
+    write_bytes(path, "".join(writer_for(path)(network)).encode())
 
 
 def writer_for(path: PathLike) -> Callable[[Network], Iterable[str]]:

@@ -19,7 +19,7 @@ _ACROSS = "grid-column: 1 / -1"
 
 
 def network_svg(network: Network) -> str:
-    from bnlang.views.diagram.picture import picture
+    from bnlang.views.diagram.draw import picture
 
     try:
         svg = picture(network, "svg", method="exact")  # Merely showing a network must not start a sampler.

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-import bnlang
 from bnlang.base.errors import listing
 from bnlang.base.files import PathLike
+from bnlang.formats.files import load
 from bnlang.model.network import Network
 from bnlang.views.wording import counted, one_line
 
@@ -23,7 +23,7 @@ class Summary(NamedTuple):
 
 def check(model: PathLike | Network) -> Summary:
     """Read a model, given as a path or a bundled name, and sum it up. A fault raises an `Error` that lists them all."""
-    network = model if isinstance(model, Network) else bnlang.load(model)
+    network = model if isinstance(model, Network) else load(model)
     nodes = network.nodes.values()
     return Summary(
         variables=len(nodes),

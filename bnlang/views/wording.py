@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from operator import countOf
 
 from bnlang.base.errors import listing
+from bnlang.model.variable import Variable
 
 Value = str | float | list[str] | dict[str, float]
 """What was found: a state, a measurement, the states still possible, or their likelihoods."""
@@ -97,6 +98,11 @@ def finding(value: Value) -> str:
 
 def assignments(values: Mapping[str, Value], most: int = 12) -> str:
     return one_line(listing([f"{name} = {finding(value)}" for name, value in values.items()], most))
+
+
+def cause_states(cause: Variable, indices: tuple[int, ...]) -> list[str]:
+    """The states in which a noisy-OR's cause acts. For a bool that acts when true, they go without saying."""
+    return [] if cause.domain.is_bool and indices == (0,) else [cause.states[index] for index in indices]
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bnlang.model.arrays import Floats
 from bnlang.views.diagram import markup
 from bnlang.views.diagram.markup import INK, MUTED, Palette, block, cell, table, words
 from bnlang.views.diagram.scene import Scene, gate, is_determined
+from bnlang.views.histogram import Column, histogram
 from bnlang.views.wording import finding, give_or_take, is_certain, mean_and_sd, percentage, risk
 
 MOST_ROWS = 12
@@ -48,7 +48,7 @@ def bars_card(scene: Scene, name: str, identifier: str, palette: Palette) -> str
     chances = scene.chances(name)
     numbers = scene.network.variables[name].domain.numbers
     if len(chances) > MOST_ROWS and numbers is not None and not is_certain(chances):
-        body = [cell(_histogram(chances, numbers, palette), colspan=3)]
+        body = [cell(_histogram(histogram(chances, numbers, _MOST_BINS), palette), colspan=3)]
     else:
         body = _state_rows(chances, identifier, palette)
     notes = [] if name in scene.do else [gate(scene.network.nodes[name])]
@@ -114,22 +114,13 @@ def _row(state: str, chance: float, certain: bool, identifier: str, palette: Pal
     )
 
 
-def _histogram(chances: Mapping[str, float], numbers: Floats, palette: Palette) -> str:
-    """States in rising order, with neighbours pooled so that the columns stay wide enough to see."""
-    order = np.argsort(numbers)
-    every_state = list(chances)
-    states, values = [every_state[i] for i in order], np.array(list(chances.values()))[order]
-    step = math.ceil(len(states) / _MOST_BINS)
-    starts = np.arange(0, len(states), step)
-    masses = np.add.reduceat(values, starts)
-    # The last bin may pool fewer states, so heights are chances per state.
-    heights = masses / np.diff(starts, append=len(states))
-    width, columns = _HISTOGRAM_WIDTH // len(starts) - 1, ""
-    for start, mass, height in zip(starts, masses, heights / heights.max(), strict=True):
-        pooled = states[start : start + step]
-        title = f"{pooled[0]}{f' to {pooled[-1]}' * (len(pooled) > 1)}: {mass:.6g}"
+def _histogram(pools: list[Column], palette: Palette) -> str:
+    width, columns = _HISTOGRAM_WIDTH // len(pools) - 1, ""
+    for states, chance, height in pools:
+        title = f"{states[0]}{f' to {states[-1]}' * (len(states) > 1)}: {chance:.6g}"
         tall = max(1, round(height * _HISTOGRAM_HEIGHT))
         column = block(width, tall, palette.bar if height * _HISTOGRAM_HEIGHT >= 0.5 else palette.track)
         columns += cell(table(column, fixedsize="true", width=width, height=tall, valign="bottom"), title)
-    axis = cell(words(states[0], 9, MUTED), align="left") + cell(words(states[-1], 9, MUTED), align="right")
+    first, last = pools[0].states[0], pools[-1].states[-1]
+    axis = cell(words(first, 9, MUTED), align="left") + cell(words(last, 9, MUTED), align="right")
     return table(cell(table(columns, cellspacing=1), colspan=2), axis)

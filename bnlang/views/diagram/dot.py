@@ -8,10 +8,9 @@ from bnlang.views.diagram import markup
 from bnlang.views.diagram.cards import MOST_ROWS, bars_card, decision_card, palette_of, plain_card
 from bnlang.views.diagram.markup import FONT, LINE, MUTED, cell, table, tooltip, words
 from bnlang.views.diagram.placement import place
-from bnlang.views.diagram.scene import Scene, Weight, gate, is_correlated, is_determined, spelt_weight
+from bnlang.views.diagram.scene import Scene, Weight, gate, is_correlated, is_determined, spelt_weight, weights_into
 from bnlang.views.wording import assignments, evidence_caption, from_log
 
-_MOST_WRITTEN_WEIGHTS = 80
 _GRAPH = {"fontname": FONT, "pad": "0.2", "labelloc": "t", "labeljust": "l", "outputorder": "edgesfirst"}
 _NODE = {"fontname": FONT, "shape": "box", "width": "0.4", "height": "0.3"}
 _EDGE = {"fontname": FONT, "arrowsize": "0.7", "penwidth": "1.1", "color": LINE}
@@ -32,8 +31,8 @@ def dot_source(scene: Scene) -> str:
     id_of = {name: f"v{index}" for index, name in enumerate(network.variables)}
     for name, identifier in id_of.items():
         graph.node(identifier, id=identifier, pos=placement.positions.get(name), **_node(scene, name, identifier))
-    weights_of = {name: scene.weights(name) for name in id_of}
-    write_weights = sum(map(len, weights_of.values())) <= _MOST_WRITTEN_WEIGHTS and not placement.positions
+    weights_of = {name: weights_into(network, name) for name in id_of}
+    write_weights = placement.has_room_for(sum(map(len, weights_of.values())))
     for name, node in network.nodes.items():
         for parent in node.parents:
             look = _edge(scene, parent, name, weights_of[name].get(parent, []), write_weights)

@@ -1,7 +1,8 @@
 """From a network to a picture in a file."""
 
-from bnlang.base.errors import fault
-from bnlang.base.files import PathLike, plain_suffix, replacing
+from typing import Any
+
+from bnlang.base.files import PathLike, format_named, write_bytes
 from bnlang.base.options import require_choice
 from bnlang.inference.findings import FindingsReader, Given
 from bnlang.inference.gibbs.settings import DEFAULTS
@@ -11,10 +12,11 @@ from bnlang.inference.query import infer
 from bnlang.model.arguments import require_network
 from bnlang.model.network import Network
 from bnlang.views.diagram.dot import dot_source
-from bnlang.views.diagram.render import FORMATS, render
+from bnlang.views.diagram.render import render
 from bnlang.views.diagram.scene import Scene
 from bnlang.views.summary import check
 
+_FORMATS = ("svg", "png", "pdf", "dot")
 STYLES = ("auto", "bars", "plain")
 MOST_VARIABLES_WITH_BARS = 60
 
@@ -38,18 +40,35 @@ def draw(
     "auto" is plain for a big network, or one that is not learned yet.
     """
     require_network(network)
-    kind = plain_suffix(path).removeprefix(".")
-    if kind not in FORMATS:
-        raise fault(f"cannot tell what kind of picture {path} is", hint="end its name in .svg, .png, .pdf or .dot")
+    kind = format_named(path, _FORMATS, "picture")
+    settings = {
+        "method": method,
+        "memory": memory,
+        "seed": seed,
+        "tolerance": tolerance,
+        "time": time,
+        "chains": chains,
+    }
+    write_bytes(path, picture(network, kind, given, do, style, **settings))
+
+
+def picture(
+    network: Network,
+    kind: str,
+    given: Given | None = None,
+    do: Given | None = None,
+    style: str = "auto",
+    **settings: Any,
+) -> bytes:
+    """What `draw` saves in a file whose extension is `kind`. The `settings` are those of `infer`."""
     if _wants_bars(network, style):
-        answer = infer(network, None, given, do, method, memory, seed, tolerance, time, chains)
+        answer = infer(network, None, given, do, **settings)
         scene = Scene(network, answer.given, answer.do, answer)
     else:
         model, findings = network.derived(Numbered), network.derived(FindingsReader).read(given, do)
         scene = Scene(network, findings.by_name(model, forced=False), findings.by_name(model, forced=True))
-    picture = render(dot_source(scene), kind)
-    with replacing(path) as file:
-        file.write(picture)
+    dot = dot_source(scene)
+    return dot.encode() if kind == "dot" else render(dot, kind)
 
 
 def _wants_bars(network: Network, style: str) -> bool:

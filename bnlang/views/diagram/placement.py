@@ -11,6 +11,7 @@ _MOST_WORK_IN_FULL = 3_000
 _MOST_WORK_FOR_DOT = 25_000
 _LONGEST_SIDE = 400
 _MOST_DARK_LINKS_PER_LAYER = 50
+_MOST_WRITTEN_WEIGHTS = 80
 _BEST_ASPECT = 1.6
 _LOW_EFFORT = {"mclimit": "0.1", "nslimit": "0.3", "nslimit1": "1", "splines": "line"}
 
@@ -24,6 +25,10 @@ class Placement(NamedTuple):
     attributes: dict[str, str]
     positions: dict[str, str]
     is_crowded: bool
+
+    def has_room_for(self, weights: int) -> bool:
+        """Whether so many weights can be written on their links."""
+        return weights <= _MOST_WRITTEN_WEIGHTS and not self.positions
 
 
 def place(network: Network, width: float, height: float) -> Placement:

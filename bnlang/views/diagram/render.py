@@ -11,13 +11,9 @@ import sys
 from bnlang.base.errors import fault
 from bnlang.base.progress import task
 
-FORMATS = ("svg", "png", "pdf", "dot")
-
 
 def render(dot: str, kind: str) -> bytes:
-    """`kind` is one of FORMATS."""
-    if kind == "dot":
-        return dot.encode()
+    """`kind` is one of Graphviz's output formats."""
     # The child finds packages where we did, and never in the working folder merely because it is there.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     worker = os.path.join(os.path.dirname(__file__), "worker.py")

@@ -16,7 +16,7 @@ from bnlang.model.distributions.normal import Normal
 from bnlang.model.distributions.staged import Staged
 from bnlang.model.distributions.table import Table
 from bnlang.model.network import Network, Node
-from bnlang.views.wording import Value
+from bnlang.views.wording import Value, cause_states
 
 
 class Weight(NamedTuple):
@@ -48,18 +48,18 @@ class Scene:
         fixed = self.value(name)
         return {state: float(state == fixed) for state in self.network.variables[name].states}
 
-    def weights(self, name: str) -> dict[str, list[Weight]]:
-        """The weights on the links into a noisy-OR variable, by parent."""
-        node = self.network.nodes[name]
-        weights: dict[str, list[Weight]] = {}
-        if isinstance(node.distribution, NoisyOr):
-            for (position, states), chance in zip(node.distribution.causes, node.distribution.weights, strict=False):
-                parent = self.network.variables[node.parents[position]]
-                plainly_on = parent.domain.is_bool and states == (0,)
-                when = "" if plainly_on else ", ".join(parent.states[state] for state in states)
-                if not np.isnan(chance):
-                    weights.setdefault(parent.name, []).append(Weight(when, float(chance)))
-        return weights
+
+def weights_into(network: Network, name: str) -> dict[str, list[Weight]]:
+    """The weights on the links into a noisy-OR variable, by parent. Any other variable, or a decision, has none."""
+    node = network.nodes.get(name)
+    weights: dict[str, list[Weight]] = {}
+    if node is not None and isinstance(node.distribution, NoisyOr):
+        for (position, states), chance in zip(node.distribution.causes, node.distribution.weights[:-1], strict=True):
+            parent = network.variables[node.parents[position]]
+            when = ", ".join(cause_states(parent, states))
+            if not np.isnan(chance):
+                weights.setdefault(parent.name, []).append(Weight(when, float(chance)))
+    return weights
 
 
 def gate(node: Node) -> str:

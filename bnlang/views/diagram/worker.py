@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import tempfile
-from importlib import resources
+from importlib.util import find_spec
 from pathlib import Path
 
 _BEST_DPI = 144
@@ -18,9 +18,11 @@ def offer_font(folder: str) -> None:
     """Add our font to the machine's, which may have none, and would then draw every letter as a box."""
     settings = Path(folder, "fonts.conf")
     usual = os.environ.get("FONTCONFIG_FILE", "/etc/fonts/fonts.conf")
+    package = find_spec("ttf_opensans")  # Importing it would import Pillow.
+    assert package is not None and package.origin is not None
     settings.write_text(
         f"""<fontconfig>
-            <dir>{html.escape(str(resources.files("ttf_opensans")))}</dir>
+            <dir>{html.escape(os.path.dirname(package.origin))}</dir>
             <cachedir prefix="xdg">fontconfig</cachedir>
             <include ignore_missing="yes">{html.escape(usual)}</include>
         </fontconfig>""",

@@ -8,7 +8,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from bnlang.base.errors import Error
-from bnlang.views.diagram.picture import picture
+from bnlang.views.diagram.draw import picture
 from bnlang.views.explorer.beliefs import reply_to
 from bnlang.views.explorer.definition import definition_of
 from bnlang.views.explorer.engine import SEED, Assignments, unqueried

@@ -1,10 +1,7 @@
 """What the page shows for one question. Numbers are spelt here, so that they read as in every other view."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from bnlang.base.errors import Error
 from bnlang.inference.answer import Answer
@@ -14,6 +11,7 @@ from bnlang.views.explorer.cards import Card
 from bnlang.views.explorer.command import infer_command
 from bnlang.views.explorer.engine import Assignments
 from bnlang.views.explorer.watch import Revision
+from bnlang.views.histogram import histogram
 from bnlang.views.table import heading
 from bnlang.views.wording import is_certain, mean_and_sd, percentage, risk
 
@@ -76,14 +74,9 @@ def _rows(chances: Mapping[str, float], errors: Mapping[str, float]) -> Belief:
 
 
 def _histogram(chances: Mapping[str, float], domain: Domain) -> Belief:
-    """Neighbours are pooled, and the tallest column fills the card."""
-    values = np.array(list(chances.values()))
-    values = values if domain.numbers is None else values[np.argsort(domain.numbers)]
-    starts = np.arange(0, len(values), math.ceil(len(values) / _MOST_COLUMNS))
-    heights = np.add.reduceat(values, starts) / np.diff(starts, append=len(values))
     likeliest = max(chances, key=chances.__getitem__)
     note = f"likeliest: {likeliest}, {percentage(chances[likeliest], is_certain(chances))}"
-    return {"bars": (heights / heights.max()).tolist(), "note": note}
+    return {"bars": [column.height for column in histogram(chances, domain.numbers, _MOST_COLUMNS)], "note": note}
 
 
 def _losses(card: Card, choice: dict[str, Any]) -> Belief:

@@ -13,11 +13,10 @@ import graphviz
 from bnlang.model.network import Network
 from bnlang.views.diagram.placement import place
 from bnlang.views.diagram.render import render
-from bnlang.views.diagram.scene import Scene, spelt_weight
+from bnlang.views.diagram.scene import spelt_weight, weights_into
 from bnlang.views.explorer.cards import Card
 
 _POINTS_PER_INCH = 72
-_MOST_WRITTEN_WEIGHTS = 80
 
 Point = tuple[float, float]
 
@@ -43,9 +42,9 @@ def layout(network: Network, cards: Sequence[Card]) -> dict[str, Any]:
 
 
 def _links(network: Network, cards: Sequence[Card]) -> Iterator[_Link]:
-    number_of, scene = {card.name: number for number, card in enumerate(cards)}, Scene(network, {}, {})
+    number_of = {card.name: number for number, card in enumerate(cards)}
     for child, card in enumerate(cards):
-        weights = scene.weights(card.name) if card.kind != "decision" else {}
+        weights = weights_into(network, card.name)
         for parent in card.parents:
             spelt = " / ".join(spelt_weight(weight.chance) for weight in weights.get(parent, []))
             yield _Link(number_of[parent], child, spelt)
@@ -66,7 +65,7 @@ def _dot_source(network: Network, cards: Sequence[Card], links: Sequence[_Link])
         spare = f"{(len(cards) - 1 - number) * (widest + 40)},{tallest + 60}" if placement.positions else None
         width, height = (f"{size / _POINTS_PER_INCH:.4f}" for size in (card.width, card.height))
         graph.node(str(number), width=width, height=height, pos=placement.positions.get(card.name, spare))
-    write_weights = sum(bool(link.weight) for link in links) <= _MOST_WRITTEN_WEIGHTS and not placement.positions
+    write_weights = placement.has_room_for(sum(bool(link.weight) for link in links))
     for number, link in enumerate(links):
         room = "0" * (len(link.weight) + 1) if write_weights and link.weight else None
         graph.edge(str(link.parent), str(link.child), id=str(number), label=room)

@@ -111,7 +111,7 @@ def _combinations(network: Network, scope: Sequence[str]) -> list[tuple[dict[str
     fixed = {name: str(network.observed[name]) for name in scope if name not in free}
     if not free:
         return [(fixed, 1.0)]
-    rows = infer(network, free, method="exact", joint=True).to_dict()["joint"]
+    rows = infer(network, free, method="exact", joint=True).joint or []
     return [(fixed | row["states"], row["p"]) for row in rows if row["p"] > 0]
 
 

@@ -1,4 +1,4 @@
-"""What all plots share: the look, text that stays text, and saving."""
+"""What all plots share: the look, and text that stays text."""
 
 import io
 import textwrap
@@ -14,7 +14,6 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
-from bnlang.base.files import PathLike, replacing
 from bnlang.views.diagram.markup import FAINT, INK, LINE, MUTED, shortened
 from bnlang.views.wording import one_line
 
@@ -68,11 +67,6 @@ class Picture(Figure):
         with house_style():
             self.savefig(content, format=kind, metadata=_UNDATED.get(kind))
         return content.getvalue()
-
-    def save(self, path: PathLike, kind: str) -> None:
-        content = self.rendered(kind)
-        with replacing(path) as file:
-            file.write(content)
 
     def _repr_png_(self) -> bytes:
         return self.rendered("png")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from bnlang.base.errors import fault
 from bnlang.base.extras import require_extra
-from bnlang.base.files import PathLike, plain_suffix
+from bnlang.base.files import PathLike, format_named, write_bytes
+from bnlang.base.options import require_whole_numbers
 from bnlang.model.arguments import names_in, require_network
 from bnlang.model.distributions.noisy import NoisyOr
 from bnlang.model.network import Network
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from bnlang.learning.scoring.evaluation import Evaluation
     from bnlang.views.plots.picture import Picture
 
-FORMATS = ("svg", "png", "pdf")
+_FORMATS = ("svg", "png", "pdf")
 _KINDS = "plot takes one or two real variables, variables with a prior or learned `worth`, or an array under noisy_or"
 
 
@@ -39,8 +40,7 @@ def plot(
     names = list(dict.fromkeys(names_in(variables)))
     if not names:
         raise fault("plot takes a network and the names of its variables", hint=_KINDS)
-    if columns is not None and not (isinstance(columns, int) and columns > 0):
-        raise fault(f"columns is a whole number from 1 up, but this is {columns!r}")
+    require_whole_numbers(columns=(columns, 1))
     return _made(lambda: _model_picture(network, names, data, level, columns), path)
 
 
@@ -52,8 +52,8 @@ def plot_report(result: Learned | Report | Evaluation | Explanation, path: PathL
 def check_plottable(path: PathLike | None) -> None:
     """Refuse a plot that could not be made, before any work is spent on it."""
     require_extra("plot", "matplotlib", "plotting")
-    if path is not None and plain_suffix(path)[1:] not in FORMATS:
-        raise fault(f"cannot tell what kind of picture {path} is", hint="end its name in .svg, .png or .pdf")
+    if path is not None:
+        format_named(path, _FORMATS, "picture")
 
 
 def _made(make: Callable[[], Picture], path: PathLike | None) -> Picture:
@@ -63,7 +63,7 @@ def _made(make: Callable[[], Picture], path: PathLike | None) -> Picture:
     with house_style():
         picture = make()
     if path is not None:
-        picture.save(path, plain_suffix(path)[1:])
+        write_bytes(path, picture.rendered(format_named(path, _FORMATS, "picture")))
     return picture
 
 

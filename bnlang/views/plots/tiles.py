@@ -17,7 +17,7 @@ from bnlang.model.network import Network
 from bnlang.model.variable import Variable
 from bnlang.views.diagram.markup import FAINT, MUTED
 from bnlang.views.plots.picture import BLUES, Picture, label, new_picture
-from bnlang.views.wording import counted
+from bnlang.views.wording import cause_states, counted
 
 MOST_TILES = 400
 _GAP, _CAPTION = 0.14, 0.26
@@ -43,9 +43,8 @@ def weights_by_cause(network: Network, elements: Sequence[Variable]) -> list[tup
 
 
 def _spelt(parent: Variable, states: tuple[int, ...]) -> str:
-    if parent.domain.is_bool and states == (0,):
-        return parent.name
-    return f"{parent.name} = {' or '.join(parent.states[state] for state in states)}"
+    when = " or ".join(cause_states(parent, states))
+    return f"{parent.name} = {when}" if when else parent.name
 
 
 def plot_tiles(network: Network, name: str, columns: int | None) -> Picture:
