@@ -74,3 +74,10 @@ def test_a_small_query_imports_nothing_heavy():
     script = "import sys; from bnlang.cli.main import main; main(['infer', 'burglary']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"networkx", "numba", "rich", "polars", "graphviz", "pygraphviz", "bnlang.views.diagram"}.isdisjoint(loaded)
+
+
+def test_showing_a_network_again_compiles_nothing():
+    script = (
+        "import sys, bnlang; n = bnlang.load('asia'); n._repr_svg_(); n._repr_svg_(); print('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"

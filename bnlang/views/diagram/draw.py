@@ -15,6 +15,7 @@ from bnlang.views.diagram.dot import dot_source
 from bnlang.views.diagram.render import render
 from bnlang.views.diagram.scene import Scene
 from bnlang.views.summary import check
+from bnlang.views.unqueried import unqueried
 
 _FORMATS = ("svg", "png", "pdf", "dot")
 STYLES = ("auto", "bars", "plain")
@@ -62,7 +63,7 @@ def picture(
 ) -> bytes:
     """What `draw` saves in a file whose extension is `kind`. The `settings` are those of `infer`."""
     if _wants_bars(network, style):
-        answer = infer(network, None, given, do, **settings)
+        answer = infer(unqueried(network), None, given, do, **settings)
         scene = Scene(network, answer.given, answer.do, answer)
     else:
         model, findings = network.derived(Numbered), network.derived(FindingsReader).read(given, do)

@@ -11,7 +11,7 @@ from bnlang.base.errors import Error
 from bnlang.views.diagram.draw import picture
 from bnlang.views.explorer.beliefs import reply_to
 from bnlang.views.explorer.definition import definition_of
-from bnlang.views.explorer.engine import SEED, Assignments, unqueried
+from bnlang.views.explorer.engine import SEED, Assignments
 from bnlang.views.explorer.reasons import reasons_for
 from bnlang.views.explorer.watch import WatchedModel
 from bnlang.views.summary import check
@@ -75,7 +75,7 @@ def app_for(model: WatchedModel) -> Flask:
 
     @app.post("/api/picture.<any(svg, png, pdf):kind>")
     def export(kind: str) -> Response:
-        network, (given, do) = unqueried(model.revision.network), _question()
+        network, (given, do) = model.revision.network, _question()
         style = "plain" if check(network).unlearned else "bars"
         content = picture(network, kind, given=given, do=do, style=style, seed=SEED)
         return Response(content, mimetype=mimetypes.types_map[f".{kind}"])

@@ -8,6 +8,7 @@ from bnlang.base.errors import Error
 from bnlang.inference.answer import Answer
 from bnlang.inference.query import infer
 from bnlang.model.network import Network
+from bnlang.views.unqueried import unqueried
 
 SEED = 1
 """Sampling is seeded, so that the copied command gives the page's numbers."""
@@ -33,8 +34,3 @@ class Engine:
             for _ in range(2):
                 infer(self._network, method="exact")
         self._is_warm = True
-
-
-def unqueried(network: Network) -> Network:
-    """The same model, sharing its tables but none of its plans."""
-    return network.with_nodes([])

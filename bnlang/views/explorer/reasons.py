@@ -6,7 +6,8 @@ from typing import Any
 from bnlang.inference.questions.explain import explain
 from bnlang.model.network import Network
 from bnlang.views.explanation import distinct_numbers
-from bnlang.views.explorer.engine import Assignments, unqueried
+from bnlang.views.explorer.engine import Assignments
+from bnlang.views.unqueried import unqueried
 from bnlang.views.wording import assignments, finding, percentage, risk
 
 _MOST_LINES = 6
