@@ -63,8 +63,8 @@ def counting(path, folder):
 
 
 def classes(count):
-    codes = RNG.permutation(np.arange(count) % 3)
-    return codes, np.array(["low", "mid", "high"])[codes]
+    """Integers, with which scikit-learn is quickest."""
+    return RNG.permutation(np.arange(count) % 3)
 
 
 def by_classifier(net, frame):
@@ -80,18 +80,18 @@ def fitting(model, frame, peer, fit):
 
 
 def naive_bayes(count, width):
-    codes, labels = classes(count)
+    labels = classes(count)
     words = np.array(["red", "green", "blue", "grey"], object)
     names = [f"X[{at + 1}]" for at in range(width)]
-    frame = pd.DataFrame({name: words[(codes + RNG.integers(3, size=count)) % 4] for name in names} | {"Y": labels})
+    frame = pd.DataFrame({name: words[(labels + RNG.integers(3, size=count)) % 4] for name in names} | {"Y": labels})
     model = f"var Y, X[{width}] : ?\nY ~ ?\nX | Y ~ ?"
     return fitting(model, frame, make_pipeline(OrdinalEncoder(), CategoricalNB()), bnlang.learn)
 
 
 def gaussian(count, width, statement, peer, fit=bnlang.learn):
-    codes, labels = classes(count)
+    labels = classes(count)
     names = [f"X[{at + 1}]" for at in range(width)]
-    frame = pd.DataFrame({name: RNG.normal(size=count) + codes for name in names} | {"Y": labels})
+    frame = pd.DataFrame({name: RNG.normal(size=count) + labels for name in names} | {"Y": labels})
     return fitting(f"var Y : ?\nvar X[{width}] : real\nY ~ ?\n{statement}", frame, peer, fit)
 
 

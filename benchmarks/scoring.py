@@ -14,7 +14,6 @@ from sklearn.preprocessing import OrdinalEncoder
 import bnlang
 
 BLANKS = 0.2
-CLASSES = np.array(["a", "b", "c"], object)
 
 
 def sampled(net, count):
@@ -44,7 +43,7 @@ def scoring(net, target, count, blanks):
 
 
 def classifier(kind, count, width):
-    """Seconds to fit and then predict, from one frame."""
+    """Seconds to fit and then predict, from one frame. The labels are integers, with which scikit-learn is quickest."""
     rng, names = np.random.default_rng(0), [f"x{number}" for number in range(width)]
     labels = rng.permutation(np.arange(count) % 3)
     columns = (rng.normal(size=count) + rng.normal(size=3)[labels] for _ in names)
@@ -59,8 +58,8 @@ def classifier(kind, count, width):
     else:
         features = f"var {listed} : real\n({listed}) | y ~ normal(mean: ?, cov: ?)"
         peer = QuadraticDiscriminantAnalysis()
-    frame = pandas.DataFrame(dict(zip(names, columns, strict=True)) | {"y": CLASSES[labels]})
-    net = bnlang.parse(f"var y : {{a, b, c}}\ny ~ ?\n{features}")
+    frame = pandas.DataFrame(dict(zip(names, columns, strict=True)) | {"y": labels})
+    net = bnlang.parse(f"var y : 0..2\ny ~ ?\n{features}")
     ours = seconds(lambda: bnlang.predict(bnlang.learn(net, frame), frame, "y"), 2)
     repeats = 1 if count * width > 1e5 else 5
     return ours, seconds(lambda: peer.fit(frame[names], frame["y"]).predict_proba(frame[names]), repeats)

@@ -19,6 +19,8 @@ _Array = Any
 
 _FIRST_LOOK = 1024
 _FEW_CELLS = 200
+_MANY_COLUMNS, _SHORT_COLUMN = 64, 4096
+_FLOAT = np.dtype(np.float64)
 
 
 class PandasTable(TypedTable):
@@ -27,7 +29,7 @@ class PandasTable(TypedTable):
             frame = frame.reset_index(allow_duplicates=True)
         super().__init__("the frame", list(map(str, frame.columns.tolist())))
         self._size = len(frame)
-        self._arrays = [_unwrapped(column.array) for _, column in frame.items()]
+        self._arrays = _arrays_of(frame)
 
     def blocks(self, wanted: Sequence[int], length: int) -> Iterator[Block]:
         for start in range(0, self._size, length):
@@ -49,6 +51,15 @@ class _PandasBlock(Block):
     def _joined(self, positions: Sequence[int]) -> Cells:
         arrays = [self._arrays[position][self._rows] for position in positions]
         return _cells_of(np.concatenate(arrays) if len(arrays) > 1 else arrays[0])
+
+
+def _arrays_of(frame: pandas.DataFrame) -> list[_Array]:
+    """pandas takes as long to hand out a column as to copy thousands of numbers, so many short ones go together."""
+    if frame.shape[1] < _MANY_COLUMNS or len(frame) > _SHORT_COLUMN:
+        return [_unwrapped(column.array) for _, column in frame.items()]
+    is_float = np.array([dtype is _FLOAT for dtype in frame.dtypes.tolist()])
+    floats, others = iter(frame.iloc[:, is_float].to_numpy().T), iter(frame.iloc[:, ~is_float].items())
+    return [next(floats) if own else _unwrapped(next(others)[1].array) for own in is_float.tolist()]
 
 
 def _unwrapped(array: Any) -> _Array:

@@ -43,6 +43,10 @@ class Data:
         """The names of the columns of `Rows.original`, known even where there are no rows."""
         return list(dict.fromkeys(name for part in self.parts for name in distinct_names(part.table.headings)))
 
+    @property
+    def is_frames(self) -> bool:
+        return not any(part.table.path or part.table.is_text for part in self.parts)
+
     def with_variables(self, variables: Iterable[Variable]) -> Data:
         """The same data for some or all of the same variables, whose domains may have changed."""
         chosen = {variable.name: variable for variable in variables}

@@ -18,8 +18,6 @@ from bnlang.model.arrays import Floats
 
 # Merging equal rows is kept only where it leaves at most this share of them.
 _WORTH_MERGING = 0.8
-# Reading rows back from a file costs far less than counting them, so more memory would buy little.
-_MOST_BYTES_IN_MEMORY = 2**25
 
 
 class Batch(NamedTuple):
@@ -62,7 +60,7 @@ class Shelf:
     """The first batches stay in at most `room` bytes of memory. The rest go to a temporary file that has no name."""
 
     def __init__(self, room: int) -> None:
-        self._room = min(room, _MOST_BYTES_IN_MEMORY)
+        self._room = room
         self._in_memory: list[Batch] = []
         self._on_disk: list[tuple[int, Rows]] = []
         """Where each batch's cells start, and the batch without them."""

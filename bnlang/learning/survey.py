@@ -18,6 +18,8 @@ from bnlang.learning.batches import Batch
 from bnlang.learning.partitions import Cluster, partitions_of
 from bnlang.model.arrays import Floats, Mask
 
+# Reading coded rows back from disk costs far less than parsing them did, so more memory would buy little.
+_MOST_KEPT_OF_FILES = 2**25
 _FIRST_ROWS, _FEW_STATES = 256, 16
 # A glimpse of a batch has this many rows, or fewer where the columns are many.
 _GLIMPSE_ROWS, _LEAST_GLIMPSE_ROWS = 256, 32
@@ -59,7 +61,8 @@ class Survey:
         self.count = self.distinct = 0
         self.with_blanks: set[str] = set()
         self.seen: dict[str, Mask] = {}
-        self.partitions, self._room = partitions_of(data, client, room), room
+        self._room = room if data.is_frames else min(room, _MOST_KEPT_OF_FILES)
+        self.partitions = partitions_of(data, client, self._room)
         sizes = {name: len(variable.domain) for name, variable in data.variables.items() if not variable.domain.is_real}
         reals = [name for name in data.present if name not in sizes]
         self._ends = np.full((len(reals), 2), np.nan)

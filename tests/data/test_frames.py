@@ -161,3 +161,9 @@ def test_rows_do_not_import_polars():
     subprocess.run(
         [sys.executable, "-c", "import bnlang.data.rows, sys; assert 'polars' not in sys.modules"], check=True
     )
+
+
+def test_a_wide_pandas_frame_keeps_each_column_under_its_name():
+    columns = {f"X{at}": [at + 0.5, None] if at % 3 else ["low", "high"] for at in range(100)} | {"X1": [1, 2]}
+    domains = {name: ["low", "high"] if cells[0] == "low" else REAL for name, cells in columns.items()}
+    assert read(pd.DataFrame(columns), variables(**domains)) == columns

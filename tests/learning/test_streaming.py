@@ -10,7 +10,7 @@ from pytest import approx
 
 import bnlang
 from bnlang.data import reading
-from bnlang.learning import batches
+from bnlang.learning import learn
 from bnlang.learning.survey import Survey
 
 NET = bnlang.parse("var A, B, C : bool\nA ~ ?\nB | A ~ ?\nC | B ~ ?")
@@ -33,7 +33,7 @@ def learned():
 
 def test_rows_past_the_memory_are_not_read_again(reads, monkeypatch):
     in_memory = learned()
-    monkeypatch.setattr(batches, "_MOST_BYTES_IN_MEMORY", 700)
+    monkeypatch.setattr(learn, "_SHARE_FOR_ROWS", 2 * 10**9 // 700)
     assert (learned(), len(reads)) == (approx(in_memory, rel=1e-12), 2)
 
 
@@ -42,14 +42,14 @@ def test_with_a_full_disk_they_are(reads, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     in_memory = learned()
-    monkeypatch.setattr(batches, "_MOST_BYTES_IN_MEMORY", 700)
+    monkeypatch.setattr(learn, "_SHARE_FOR_ROWS", 2 * 10**9 // 700)
     monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
     assert learned() == approx(in_memory, rel=1e-12)
     assert len(reads) > 4
 
 
 def test_a_row_kept_on_disk_still_has_its_place(reads, monkeypatch):
-    monkeypatch.setattr(batches, "_MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(learn, "_SHARE_FOR_ROWS", 10**12)
     net = bnlang.parse("var A, B : bool\nA ~ ?\nB ~ 0")
     with pytest.raises(bnlang.Error, match="row 251"):
         bnlang.learn(net, pl.DataFrame({"A": [1] * 300, "B": [0] * 250 + [1] + [0] * 49}))

@@ -9,6 +9,8 @@ import numpy as np
 
 from bnlang.model.arrays import Floats
 
+_WORTH_PICKING = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Moments:
@@ -67,7 +69,12 @@ class Moments:
             return
         # About one of the cases, a constant column has exactly no scatter.
         pivot = values[:, weights.argmax()]
-        gaps = values - pivot[:, None]
+        if weights.all() or len(values) < _WORTH_PICKING:
+            gaps = values - pivot[:, None]
+        else:  # Where the class is known, most rows belong to another.
+            cases = np.flatnonzero(weights)
+            gaps, weights = values.take(cases, axis=1), weights[cases]
+            gaps -= pivot[:, None]
         shift = gaps @ weights / weight
         if self.yy.ndim == 2 and not inputs:
             gaps *= gaps

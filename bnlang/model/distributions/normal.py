@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,7 +61,8 @@ class Normal:
 
     @cached_property
     def is_learned(self) -> bool:
-        return not any(np.isnan(array).any() for array in (self.intercepts, self.slopes, self.covariances))
+        arrays = (self.intercepts, self.slopes, self.covariances)
+        return not any(math.isnan(np.maximum.reduce(array, None)) for array in arrays if array.size)
 
     @cached_property
     def roots(self) -> Floats:
