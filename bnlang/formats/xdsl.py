@@ -11,6 +11,7 @@ from bnlang.formats.builder import SAVED_EVIDENCE, Builder, Family, description_
 from bnlang.formats.export import Export
 from bnlang.formats.markup import Element, escaped, read_xml
 from bnlang.language.digits import spell_rows
+from bnlang.model.cycles import has_parents_first
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.function import Function
 from bnlang.model.distributions.noisy import Cause, Noisy, NoisyMax, NoisyOr
@@ -151,9 +152,8 @@ def _write_extensions(export: Export) -> Iterator[str]:
 
 def _parents_first(network: Network) -> tuple[str, ...]:
     """GeNIe needs parents before their children. The declared order is kept if it will do."""
-    position = {name: at for at, name in enumerate(network.nodes)}
-    will_do = all(position[parent] < position[name] for name, node in network.nodes.items() for parent in node.parents)
-    return tuple(position) if will_do else network.order
+    will_do = has_parents_first({name: node.parents for name, node in network.nodes.items()})
+    return tuple(network.nodes) if will_do else network.order
 
 
 def _write_node(export: Export, name: str) -> Iterator[str]:

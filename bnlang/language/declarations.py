@@ -18,7 +18,7 @@ from bnlang.language.mistakes import Mistakes
 from bnlang.language.symbols import Array, Symbols
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.tree import Expression, Name
-from bnlang.model.network import cycles
+from bnlang.model.cycles import cycles
 from bnlang.model.variable import BOOL, OPEN, REAL, Domain, Variable
 
 _RESERVED = ("true", "false", "rest", "uniform")

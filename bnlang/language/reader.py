@@ -13,7 +13,8 @@ from bnlang.language.mistakes import Mistakes
 from bnlang.language.symbols import Symbols
 from bnlang.language.syntax import tree
 from bnlang.language.syntax.parser import syntax_of
-from bnlang.model.network import Network, cycles
+from bnlang.model.cycles import cycles
+from bnlang.model.network import Network
 
 
 def parse(text: str, path: str = "<text>") -> Network:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import graphlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnlang.base.errors import Problem, did_you_mean, fault, raise_all
 from bnlang.base.source import Source, Span
+from bnlang.model.cycles import cycles
 from bnlang.model.decision import Decision
 from bnlang.model.distributions.base import Distribution
 from bnlang.model.distributions.normal import Normal
@@ -186,39 +187,3 @@ def _real_parents_of_discrete(variables: Mapping[str, Variable], nodes: Mapping[
     real = {name for name, variable in variables.items() if variable.domain.is_real}
     discrete = [node for node in nodes.values() if node.name not in real] if real else []
     return [real_parent(node.name, parent, node.span) for node in discrete for parent in node.parents if parent in real]
-
-
-def _has_parents_first(parents: Mapping[str, Sequence[str]]) -> bool:
-    """Most models are written so, which rules out a cycle at a glance."""
-    earlier: set[str] = set()
-    for name, own in parents.items():
-        if not earlier.issuperset(own):
-            return False
-        earlier.add(name)
-    return True
-
-
-def cycles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span | None]) -> list[Problem]:
-    """A problem that spells out a cycle, for each tangle of variables that depend on each other."""
-    if _has_parents_first(parents):
-        return []
-    try:
-        graphlib.TopologicalSorter(parents).prepare()
-    except graphlib.CycleError:
-        return list(_tangles(parents, span_of))
-    return []
-
-
-def _tangles(parents: Mapping[str, Sequence[str]], span_of: Callable[[str], Span | None]) -> Iterator[Problem]:
-    import networkx
-
-    graph = networkx.DiGraph([(parent, name) for name in parents for parent in parents[name]])
-    position = {name: index for index, name in enumerate(parents)}
-    for tangle in networkx.strongly_connected_components(graph):
-        first = min(tangle, key=lambda name: position.get(name, 0))
-        if len(tangle) > 1 or graph.has_edge(first, first):
-            last = next(parent for parent in parents[first] if parent in tangle)
-            ring = [*networkx.shortest_path(graph, first, last), first]
-            spelt = " -> ".join(ring if len(ring) <= 24 else [*ring[:12], "...", *ring[-11:]])
-            hint = "a variable cannot be its own ancestor: remove one of these links"
-            yield Problem(f"{first} depends on itself through the cycle {spelt}", span_of(first), hint)

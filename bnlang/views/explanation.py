@@ -40,7 +40,7 @@ def distinct_numbers(explanation: Explanation) -> Iterator[dict[str, Any]]:
     seen = set()
     conditional = {e["variable"] for e in explanation.sensitivity if e["kind"] == "probability" and e["row"]}
     for entry in explanation.sensitivity:
-        row = (entry["variable"], entry["kind"], str(entry["row"]))
+        row = id(entry["row"])  # The entries of one row share it, and two results of a formula may have equal ones.
         if row not in seen and abs(entry["derivative"]) > _NEGLIGIBLE * explanation.probability:
             seen.add(row)
             yield entry | {"is_else": not entry["row"] and entry["variable"] in conditional}
@@ -51,9 +51,11 @@ def number_name(entry: dict[str, Any]) -> str:
     if entry["kind"] == "probability":
         row = "else" if entry["is_else"] else row
         return f"P({outcome} | {row})" if row else f"P({outcome})"
-    return (
-        f"weight of {row} on {outcome}" if entry["kind"] == "weight" else f"leak of {outcome}{f' if {row}' * bool(row)}"
-    )
+    if entry["kind"] == "weight":
+        return f"weight of {row} on {outcome}"
+    if entry["kind"] == "formula":
+        return f"formula for {outcome}" + f" (in cases with {row})" * bool(row)
+    return f"leak of {outcome}" + f" if {row}" * bool(row)
 
 
 def _signed(change: float, chance: float) -> str:

@@ -9,7 +9,16 @@ from bnlang.base.errors import Error
 from bnlang.inference.answer import Answer
 from bnlang.model.network import Network
 from bnlang.views.table import heading
-from bnlang.views.wording import assignments, decimal, is_certain, mean_and_sd, one_line, risk, with_error
+from bnlang.views.wording import (
+    assignments,
+    decimal,
+    is_certain,
+    mean_and_sd,
+    one_line,
+    risk,
+    sampling_note,
+    with_error,
+)
 
 _MOST_BLOCKS = 100
 _MOST_ROWS = 30
@@ -44,15 +53,21 @@ def _blocks(parts: dict[str, Any]) -> Iterator[str]:
         chances = {assignments(row["states"], len(row["states"])): row["p"] for row in joint}
         yield _block("Joint", _bars(chances, is_certain(chances)))
     for name, choice in parts.get("decisions", {}).items():
-        risks = [_note(f"{action}: expected loss {risk(loss)}") for action, loss in choice["risks"].items()]
+        errors = parts.get("risk_errors", {}).get(name, {})
+        risks = [
+            _note(f"{action}: expected loss {risk(loss)}{sampling_note(errors.get(action))}")
+            for action, loss in choice["risks"].items()
+        ]
         yield _block(f"{name}: choose {choice['best']}", "".join(risks[:_MOST_ROWS]))
+    notes = {
+        name: _note(mean_and_sd(moments) + sampling_note(parts.get("mean_errors", {}).get(name)))
+        for name, moments in parts.get("moments", {}).items()
+    }
     for name, chances in parts.get("posteriors", {}).items():
-        moments = parts.get("moments", {}).get(name)
         bars = _bars(chances, is_certain(chances), parts.get("errors", {}).get(name))
-        yield _block(name, bars + (_note(mean_and_sd(moments)) if moments else ""))
-    for name, moments in parts.get("moments", {}).items():
-        if name not in parts.get("posteriors", {}):
-            yield _block(name, _note(mean_and_sd(moments)))
+        yield _block(name, bars + notes.pop(name, ""))
+    for name, note in notes.items():
+        yield _block(name, note)
 
 
 def _block(title: str, body: str) -> str:

@@ -14,6 +14,7 @@ from bnlang.views.wording import (
     mean_and_sd,
     one_line,
     risk,
+    sampling_note,
     with_error,
 )
 
@@ -48,15 +49,25 @@ def _rows(chances: Mapping[str, float], errors: Mapping[str, float]) -> list[tup
     ]
 
 
-def real_rows(answer: Answer) -> dict[str, str]:
-    variables = answer.network.variables
-    return {name: give_or_take(own) for name, own in answer.moments.items() if variables[name].domain.is_real}
+def spelt_moments(answer: Answer) -> tuple[dict[str, str], dict[str, str]]:
+    """Those of the variables whose states are numbers, and those of the real ones."""
+    errors, numeric, real = answer.mean_errors or {}, {}, {}
+    for name, moments in answer.moments.items():
+        if answer.network.variables[name].domain.is_real:
+            real[name] = give_or_take(moments) + sampling_note(errors.get(name))
+        else:
+            numeric[name] = mean_and_sd(moments) + sampling_note(errors.get(name))
+    return numeric, real
 
 
 def rows_by_decision(answer: Answer) -> dict[str, list[tuple[str, str, str]]]:
     """Each action, its expected loss, and a mark for the best."""
+    errors = answer.risk_errors or {}
     return {
-        name: [(action, risk(loss), "best" * (action == advice["best"])) for action, loss in advice["risks"].items()]
+        name: [
+            (action, risk(loss) + sampling_note(errors.get(name, {}).get(action)), "best" * (action == advice["best"]))
+            for action, loss in advice["risks"].items()
+        ]
         for name, advice in answer.decisions.items()
     }
 
@@ -69,13 +80,13 @@ def plain_table(answer: Answer) -> str:
     state_width = column_width(states)
     cell_of = {state: padded(state, state_width) for state in states}
     lines = [f"{caption}: {value}" for caption, value in heading(answer)]
-    moments = answer.moments
+    moments, reals = spelt_moments(answer)
     for name, shown in rows_of.items():
         start = padded(one_line(name), name_width)
         lines += ["", *[f"{start}  {cell_of[state]}  {chance}" for state, chance in shown]]
         if name in moments:
-            lines.append(f"{start}  {mean_and_sd(moments[name])}")
-    if reals := real_rows(answer):
+            lines.append(f"{start}  {moments[name]}")
+    if reals:
         lines += ["", *aligned(list(reals.items()))]
     for name, actions in rows_by_decision(answer).items():
         lines += ["", *aligned([(name, action, f"expected loss {loss}", mark) for action, loss, mark in actions])]

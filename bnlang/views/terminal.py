@@ -7,8 +7,8 @@ from rich.text import Text
 
 from bnlang.inference.answer import Answer
 from bnlang.views.columns import aligned, column_width, padded
-from bnlang.views.table import heading, real_rows, rows_by_decision, rows_by_variable
-from bnlang.views.wording import mean_and_sd, one_line
+from bnlang.views.table import heading, rows_by_decision, rows_by_variable, spelt_moments
+from bnlang.views.wording import one_line
 
 _LONGEST_BAR = 40
 _SHORTEST_BAR = 5
@@ -28,7 +28,7 @@ def _blocks(answer: Answer, room: int, ascii_only: bool) -> Iterator[Text]:
     rows_of = rows_by_variable(answer)
     state_width = column_width((state for shown in rows_of.values() for state, _ in shown), room // 2)
     chance_width = max((len(chance) for shown in rows_of.values() for _, chance in shown), default=0)
-    moments = answer.moments
+    moments, reals = spelt_moments(answer)
     for name, shown in rows_of.items():
         block = _title(name, answer.network.variables[name].description)
         for (state, spelt), chance in zip(shown, answer[name].values(), strict=True):
@@ -38,9 +38,9 @@ def _blocks(answer: Answer, room: int, ascii_only: bool) -> Iterator[Text]:
             block.append(f"\n{start}  {spelt:{chance_width}}  ", "dim" if chance == 0 else "")
             block.append(_bar(chance, min(_LONGEST_BAR, room - state_width - chance_width - 7), ascii_only), "cyan")
         if name in moments:
-            block.append(f"\n  {mean_and_sd(moments[name])}", "italic")
+            block.append(f"\n  {moments[name]}", "italic")
         yield block
-    for name, spelt in real_rows(answer).items():
+    for name, spelt in reals.items():
         yield _title(name, answer.network.variables[name].description).append(f"\n  {spelt}")
     for name, actions in rows_by_decision(answer).items():
         block = _title(name, answer.network.decisions[name].description).append("  expected loss", "dim")

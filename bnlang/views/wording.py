@@ -13,6 +13,7 @@ Value = str | float | list[str] | dict[str, float]
 
 # Controls, the marks that reorder text, and what XML cannot hold.
 _UNSHOWABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ROUNDING = 1e-12
 
 
 def one_line(text: str) -> str:
@@ -61,6 +62,11 @@ def from_log(log: float) -> str:
 
 def mean_and_sd(moments: Mapping[str, float]) -> str:
     return "mean {}, sd {}".format(*_spelt_moments(moments))
+
+
+def sampling_note(error: float | None) -> str:
+    """What follows a mean or a risk, if it was sampled."""
+    return f" (standard error up to {error:.2g})" if error and error > _ROUNDING else ""
 
 
 def give_or_take(moments: Mapping[str, float]) -> str:

@@ -372,3 +372,22 @@ def test_else_rows_and_compound_conditions_are_told_apart():
     """)
     text = explanation_text(bnlang.explain(net, "A", given={"D": True}), 20)
     assert all(label in text for label in ("| else)", "weight of condition 1", "weight of condition 2"))
+
+
+def test_each_result_of_a_formula_is_shown():
+    from bnlang.views.explanation import explanation_text
+
+    net = bnlang.parse("var A, B, C : bool\nA, B ~ 0.3\nC ~ if A == B then 0.9 else 0.2")
+    lines = explanation_text(bnlang.explain(net, "C"), 20).splitlines()
+    # P(C) = 0.58 * 0.9 + 0.42 * 0.2
+    assert sorted(line.split()[1].lstrip("+-") for line in lines if "formula for C" in line) == ["0.42", "0.58"]
+
+
+def test_a_sampled_mean_and_risk_are_shown_with_their_errors():
+    from bnlang.views.table import plain_table
+
+    level = "var Level : real\nLevel ~ normal(mean: 3 * Fault, sd: 1)"
+    net = bnlang.parse(RARE.replace("CHANCE", "0.3").replace("COST", "50") + level)
+    sampled = bnlang.infer(net, given={"Seen": True}, method="gibbs", seed=1)
+    assert [text.count("standard error up to") for text in (plain_table(sampled), sampled._repr_html_())] == [2, 2]
+    assert "standard error" not in plain_table(bnlang.infer(net, given={"Seen": True}))

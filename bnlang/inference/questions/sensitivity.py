@@ -88,6 +88,8 @@ def _distinct_rows(model: Numbered, written: Written, free: Floats) -> _Rows:
 
 def _with_rest_scaled(rows: Floats, free: Floats) -> Floats:
     """The rest of each row is scaled in proportion, or shares the change evenly if it is all zeros."""
+    if rows.shape[-1] == 2:  # An exact mirror, so that rounding never ranks `false` above the number that was written.
+        return free - free[:, ::-1]
 
     def sum_of_others(values: Floats) -> Floats:
         sums = np.zeros(values.shape)

@@ -40,6 +40,7 @@ _IN_A_TABLE = (
     (r"->.*", r",[^\n;]*->", "separate rows with a line break or ';'"),
     (r"->.*", ",", "put a row's probabilities in brackets, as in [0.3, 0.7]"),
     (r"->.*", r"[^\n;]*->", "separate rows with a line break or ';'"),
+    (r"-> *[\d.%/]+ +$", r"[\d.]", "put a row's probabilities in brackets, with commas, as in [0.3, 0.7]"),
     ("^(?!.*->)", "", "a row reads: state, state -> probabilities"),
 )
 _IN_A_STATEMENT = (
@@ -58,6 +59,7 @@ _IN_A_STATEMENT = (
     (r"[~=] *\{[^}]*$", "->", "write 'table' before the '{'"),
     (r"~ *\([^)]*$", ",", "put probabilities in square brackets, as in [0.3, 0.7]"),
     (r"~ *[\d.%/]+$", ",", "put probabilities in brackets, as in [0.3, 0.7]"),
+    (r"~ *[\d.%/]+ +$", r"[\d.]", "put probabilities in brackets, with commas, as in [0.3, 0.7]"),
     (r"~ *\w+ *$", r"\{", "a table starts with the word 'table'"),
     (rf"^{_NAMES} +$", rf"{_NAMES} *[~=]", "write | before the parents, or quotes around a name with spaces"),
     (r"^[^~=]+$", "", "write Name ~ distribution, or Name = formula"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bnlang.base.errors import fault, raise_all
 from bnlang.data.column_types import column_named
 from bnlang.learning.structure.cells import Graph
-from bnlang.model.network import cycles
+from bnlang.model.cycles import cycles
 from bnlang.model.variable import Variable
 
 Link = str | Sequence[str]
