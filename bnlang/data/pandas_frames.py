@@ -93,7 +93,8 @@ def _factorized(objects: NDArray[np.object_]) -> tuple[States, NDArray[np.object
     if len(pandas.unique(addresses[:_FIRST_LOOK])) > _FIRST_LOOK // 4:
         with suppress(TypeError):  # A list has no hash.
             codes, distinct = pandas.factorize(objects)
-            return codes, distinct
+            if pandas.api.types.infer_dtype(distinct) == "string":  # Among other objects, True would pass for 1.
+                return codes, distinct
     codes, distinct = pandas.factorize(addresses, size_hint=_FIRST_LOOK)
     examples = np.empty(len(distinct), np.intp)
     examples[codes] = np.arange(len(codes))

@@ -167,3 +167,10 @@ def test_a_wide_pandas_frame_keeps_each_column_under_its_name():
     columns = {f"X{at}": [at + 0.5, None] if at % 3 else ["low", "high"] for at in range(100)} | {"X1": [1, 2]}
     domains = {name: ["low", "high"] if cells[0] == "low" else REAL for name, cells in columns.items()}
     assert read(pd.DataFrame(columns), variables(**domains)) == columns
+
+
+def test_true_in_one_column_is_not_one_in_the_next():
+    columns = {"Id": [f"s{row}" for row in range(600)], "Count": [0, 1, 2] * 200, "Flag": [True, False, None] * 200}
+    opened = open_data(pd.DataFrame(columns, dtype=object), variables(Id=OPEN, Count=OPEN, Flag=OPEN))
+    states = opened.distinct_states({name: [name] for name in columns})
+    assert (states["Count"], states["Flag"]) == (("0", "1", "2"), ("true", "false"))
