@@ -14,7 +14,8 @@ _AVERAGE = r"means?|averages?|avg|medians?|sd|std|stdev|std\.? dev|standard devi
 _LABEL = re.compile(rf"(?:(?:overall|column) )?(?:{TOTAL}|sums?|summe|gesamt|somme|{_AVERAGE})\W*(?:\(.*\))?", re.I)
 # These may be a name or a value, so they only lead to the rows above.
 _VAGUE_LABEL = re.compile(r"(?:min|max|minimum|maximum|count|n|range|variance|\d\d%)\W*", re.I)
-_WORD = re.compile(r"[^\W\d_]{2}")
+# One letter may be a state, as `F` is, but among digits it is part of a number.
+_WORD = re.compile(r"[^\W\d_]{2}|^[^\W\d_]$")
 _HINT = "delete that row or, if it is data, move it up among the others"
 
 _FEWEST_ROWS = 4
@@ -51,7 +52,7 @@ class SummaryCheck:
     def _refuse_label(self, block: Block) -> None:
         columns = [at for at in block.held if at in self._unchecked]
         for row in range(block.size)[: -_MOST_SUMMARY_ROWS - 1 : -1]:
-            texts = _texts(block, row, columns)
+            texts = {at: block.word(row, at) for at in columns}
             for at, text in texts.items():
                 if (
                     _LABEL.fullmatch(text)
@@ -78,10 +79,6 @@ class SummaryCheck:
         return bool(agrees.all() and is_telling.any())
 
 
-def _texts(block: Block, row: int, positions: Collection[int]) -> dict[int, str]:
-    return {at: cell.strip() for at in positions if isinstance(cell := block.cell(row, at), str)}
-
-
 def _has_only_numbers_beside(block: Block, row: int, position: int) -> bool:
-    others = _texts(block, row, [at for at in block.held if at != position]).values()
+    others = (block.word(row, at) for at in block.held if at != position)
     return not any(_WORD.search(text) and not is_missing(text) for text in others)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import polars as pl
 
 from bnlang.data.rows import Place, States
@@ -56,6 +57,11 @@ class Block(ABC):
         """All the columns that are held, under these names."""
         return pl.DataFrame(dict(zip(names, map(self.column, self.held), strict=True)))
 
+    def word(self, row: int, position: int) -> str:
+        """A cell that holds text or a truth value, as text. Any other is empty."""
+        cell = self.cell(row, position)
+        return str(cell).strip() if isinstance(cell, str | bool | np.bool_) else ""
+
     @abstractmethod
     def cell(self, row: int, position: int) -> object: ...
 
@@ -94,6 +100,11 @@ class _FrameBlock(Block):
         renamed = self._frame.clone()
         renamed.columns = names
         return renamed
+
+    def word(self, row: int, position: int) -> str:
+        """Other types are left unread, since Python cannot hold every date that Polars can."""
+        has_words = isinstance(self._type_of(position), pl.String | pl.Categorical | pl.Enum | pl.Boolean)
+        return super().word(row, position) if has_words else ""
 
     def cell(self, row: int, position: int) -> object:
         return self._columns[position][row]

@@ -1,4 +1,5 @@
 import pandas as pd
+import polars as pl
 import pytest
 from data_samples import read, variables
 
@@ -47,3 +48,15 @@ def test_a_declared_state_is_no_label(saved):
     model = variables(id=[*"abcdef", "average"], X=REAL)
     for ignore in ((), ["id"]):
         assert len(read(saved(ROWS + "average,5,1"), model, ignore=ignore)["X"]) == 7
+
+
+def test_a_letter_or_a_truth_value_beside_a_label_shows_a_case(saved):
+    assert len(read(saved("id,Sex\nAL,M\nCA,F\nNY,M\nSD,F"), variables(Sex=["M", "F"]))["Sex"]) == 4
+    columns = {"id": ["AL", "CA", "NY", "SD"], "Won": [True, False, True, False]}
+    for frame in (pd.DataFrame(columns), pl.DataFrame(columns)):
+        assert len(read(frame, variables(Won=["true", "false"]))["Won"]) == 4
+
+
+def test_an_extra_column_may_end_in_a_date_that_python_cannot_hold():
+    until = pl.Series([1, 2, 3, 2**31 - 1]).cast(pl.Date)
+    assert len(read(pl.DataFrame({"X": [1, 2, 3, 4], "until": until}), variables(X=REAL))["X"]) == 4
