@@ -132,7 +132,7 @@ def _answers(selection: Selection, rows: Rows, memory: int) -> Iterator[Answer]:
             try:
                 yield answer((*states, *values))
             except Error as error:
-                hint = "look into this row with `bnlang infer`, which has options for its time and memory"
+                hint = "correct the row, or give it to `bnlang infer`, which says more and has more options"
                 raise type(error)(*rows.fault(row, error.problems[0].message, hint=hint).problems) from None
             progress.update(row)
 
