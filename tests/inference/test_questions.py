@@ -196,6 +196,12 @@ def test_sensitivity_of_weights_and_wildcard_rows():
     assert (found[0.42]["row"], found[0.42]["kind"], found[0.24]["row"]) == ({"S": ["y", "z"]}, "weight", {"S": "x"})
 
 
+def test_sensitivity_of_an_event_too_rare_for_its_reciprocal():
+    net = bnlang.parse("var A, B : bool\nA ~ 1e-305\nB | A ~ table { true -> 0.5; false -> 0 }")
+    slopes = [e["derivative"] for e in bnlang.explain(net, "B").sensitivity if e["state"] == "true"]
+    assert slopes[:2] == approx([1, 0.5])
+
+
 def test_of_too_many_numbers_the_most_sensitive_are_listed(monkeypatch):
     net = bnlang.load("commute")
     whole = bnlang.explain(net, "Late").sensitivity

@@ -41,21 +41,20 @@ def sensitivities(
 
     # d P(A) = P(A) (d ln P(A, evidence) - d ln P(evidence)). The rarer of A and its complement keeps more digits.
     event, sign = (event, 1) if chances[event].sum() <= 0.5 else (~event, -1)
-    chance = float(chances[event].sum())
     # An impossible event has no logarithm, so it is given twice the weight of the rest instead.
-    weights, scale = (np.where(event, 1.0, 0.0), sign * chance) if chance > 0 else (np.where(event, 2.0, 1.0), sign)
+    weights = np.where(event, 1.0, 0.0) if chances[event].any() else np.where(event, 2.0, 1.0)
     tracked = [Factor((target,), weights), *(written.factor for written in factors.written)]
     plan = Tailored(Reduced.of(model, findings, (), factors.space, factors.others), [], memory, tracked=tracked)
-    (_, within), (_, whole) = plan.log_gradients(weights), plan.log_gradients(np.ones(len(chances)))
+    (log_within, within), (log_whole, whole) = map(plan.log_gradients, (weights, np.ones(len(chances))))
 
     by_size: dict[int, list[_Rows]] = defaultdict(list)
     for written, *logs in zip(factors.written, within, whole, strict=True):
         scope, values = written.factor
         if values.shape[-1] > 1:
-            free, (one, other) = np.zeros(values.shape), np.exp(np.minimum(logs, _LARGEST_LOG))
-            free[*[findings.states.get(variable, _EVERY_STATE) for variable in scope], ...].flat[:] = scale * (
-                one - other
-            )
+            # P(A) multiplies in while they are logarithms: for a rare event, the gradients alone overflow.
+            one, other = np.exp(np.minimum(np.add(logs, log_within - log_whole), _LARGEST_LOG))
+            free, cells = np.zeros(values.shape), [findings.states.get(variable, _EVERY_STATE) for variable in scope]
+            free[*cells, ...].flat[:] = sign * (one - other)
             rows_of = _distinct_rows if written.kind == "formula" else _every_row
             by_size[values.shape[-1]].append(rows_of(model, written, free))
     entries = [entry for tables in by_size.values() for entry in _largest_entries(model, tables)]
