@@ -119,7 +119,9 @@ def _all_but(text: str, value: str, network: Network) -> Finding | None:
     if found is None or isinstance(found.value, dict):
         return None
     excluded = found.value if isinstance(found.value, list) else [found.value]
-    domain = network.variables_named(found.name)[0].domain
+    domain, *others = (variable.domain for variable in network.variables_named(found.name))
+    if any(other.states != domain.states for other in others):
+        raise fault(f"the elements of {found.name} have different states", hint="give each its own finding")
     return None if domain.is_real else Finding(found.name, [state for state in domain.states if state not in excluded])
 
 

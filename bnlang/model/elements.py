@@ -14,9 +14,12 @@ _RANGE = re.compile(rf"(?s)(.+)\[({_INDICES}(?:,{_INDICES})?)\]")
 def elements_named(name: str, variables: Collection[str]) -> list[str]:
     """Empty if it names no array. A range must lie within its array."""
     match = _RANGE.fullmatch(str(name))
-    array = match[1] if match and ".." in match[2] else name
-    elements = [variable for variable in variables if variable.startswith(f"{array}[")]
-    if not match or array == name or not elements:
+    array = match[1] if match and ".." in match[2] else str(name)
+    if f"{array}[1]" not in variables and f"{array}[1,1]" not in variables:
+        return []
+    # A quoted name may hold brackets too, as in "Weight[kg]".
+    elements = [*filter(re.compile(rf"{re.escape(array)}\[\d+(,\d+)?\]").fullmatch, variables)]
+    if not match or array == name:
         return elements
     ends = [indices.split("..") for indices in match[2].split(",")]
     axes = [range(int(each[0]), int(each[-1]) + 1) for each in ends]

@@ -134,6 +134,19 @@ def test_a_decimal_comma_is_not_taken_for_two_states():
 GRID = bnlang.parse("var Cell[3, 4], On : bool\nvar X : real\nCell ~ 0.5\nOn ~ 0.5\nX ~ normal(mean: 0, sd: 1)")
 
 
+def test_brackets_in_a_quoted_name_make_no_array():
+    network = bnlang.parse('var R[2], "R[old]", "Heat[max]" : bool\nR, "R[old]", "Heat[max]" ~ 0.5')
+    assert read_findings(["R=true"], network) == [("R[1]", "true"), ("R[2]", "true")]
+    with pytest.raises(Error, match="no variable 'Heat'"):
+        read_findings(["Heat=true"], network)
+
+
+def test_all_but_one_state_needs_elements_that_are_alike():
+    network = bnlang.parse('var "Q[1]" : {a, b}\nvar "Q[2]" : {a, b, c}\n"Q[1]", "Q[2]" ~ uniform')
+    with pytest.raises(Error, match="different states"):
+        read_findings(["Q!=a"], network)
+
+
 def test_a_range_stands_for_its_elements():
     assert read_findings(["On=no,Cell[2..3, 1..2]=yes"], GRID) == [
         ("On", "false"),
@@ -168,6 +181,7 @@ def test_bad_ranges_and_exclusions(text, words):
         ("infer burglary Burglary --evidence JohnCalls=true", "findings go after --given"),
         ("learn rows.csv coin -o out.bn", "name the model first"),
         ("explain umbrella Rain[1..2]=true", "explain takes one"),
+        ("explain umbrella Rain[1]!=true", "one variable and one state"),
     ],
 )
 def test_words_in_the_wrong_place(run, tmp_path, typed, words):

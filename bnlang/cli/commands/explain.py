@@ -33,8 +33,8 @@ def run(args: Namespace) -> None:
         target, state = variable_name(args.target, network), None
         if target not in network.variables and "=" in target:
             (target, state), *others = read_findings([args.target], network)
-            if others:
-                raise fault(f"'{args.target}' names several variables, but explain takes one")
+            if others or not isinstance(state, str):
+                raise fault(f"explain takes one variable and one state, and cannot explain '{args.target}'")
         explanation = bnlang.explain(network, target, state, **question(args, network))
     if args.json:
         print_json(explanation.to_dict())
