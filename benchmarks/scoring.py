@@ -42,8 +42,8 @@ def scoring(net, target, count, blanks):
     return seconds(lambda: bnlang.predict(net, frame, target)) / count, theirs
 
 
-def classifier(kind, count, width):
-    """Seconds to fit and then predict, from one frame. The labels are integers, with which scikit-learn is quickest."""
+def classifier(kind, count, width, classes=(0, 1, 2)):
+    """Seconds to fit and then predict, from one frame. scikit-learn is far quicker with integers for classes."""
     rng, names = np.random.default_rng(0), [f"x{number}" for number in range(width)]
     labels = rng.permutation(np.arange(count) % 3)
     columns = (rng.normal(size=count) + rng.normal(size=3)[labels] for _ in names)
@@ -58,8 +58,8 @@ def classifier(kind, count, width):
     else:
         features = f"var {listed} : real\n({listed}) | y ~ normal(mean: ?, cov: ?)"
         peer = QuadraticDiscriminantAnalysis()
-    frame = pandas.DataFrame(dict(zip(names, columns, strict=True)) | {"y": labels})
-    net = bnlang.parse(f"var y : 0..2\ny ~ ?\n{features}")
+    frame = pandas.DataFrame(dict(zip(names, columns, strict=True)) | {"y": np.array(classes)[labels]})
+    net = bnlang.parse(f"var y : {{{', '.join(map(str, classes))}}}\ny ~ ?\n{features}")
     ours = seconds(lambda: bnlang.predict(bnlang.learn(net, frame), frame, "y"), 2)
     repeats = 1 if count * width > 1e5 else 5
     return ours, seconds(lambda: peer.fit(frame[names], frame["y"]).predict_proba(frame[names]), repeats)
@@ -81,6 +81,8 @@ def main():
             if kind != "Full covariance" or width < count:
                 work = f"{kind}, fit and predict, {count:,} rows of {width:,} features"
                 show(work, "scikit-learn", *classifier(kind, count, width))
+            if count == 1_000_000:
+                show("The same, with words for classes", "scikit-learn", *classifier(kind, count, width, (*"abc",)))
 
 
 if __name__ == "__main__":
