@@ -7,6 +7,7 @@ benchmark compares them.
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import resource
@@ -206,7 +207,9 @@ def cpu_seconds(work):
 
 
 def function_seconds(job):
-    return cpu_seconds(partial(job.call, bnlang.load(job.model)) if job.model else job.call)
+    work = partial(job.call, bnlang.load(job.model)) if job.model else job.call
+    gc.collect()  # Otherwise the job may pay for a collection that earlier work made due.
+    return cpu_seconds(work)
 
 
 def process_seconds(job):
@@ -237,7 +240,8 @@ def beside_peer(job, own):
     process.join()
     if result.value < 0 or process.exitcode not in (0, -signal.SIGPROF):
         return "fails"
-    return f"{'over ' * bool(process.exitcode)}{spell_time(result.value)}, {result.value / own:.3g}x"
+    cells = spell_time(result.value), f"{result.value / own:.3g}x"
+    return ", ".join("over " * bool(process.exitcode) + cell for cell in cells)
 
 
 def show(name, size, make):

@@ -76,8 +76,8 @@ def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[bytes
     for number, frame in enumerate(frames):
         if not number:
             yield _header(frame.columns, separator)
-        for part in frame.iter_slices(block_length(frame.width, _CELLS_WRITTEN_AT_ONCE)):
-            _guarded_frame(part).write_csv(lines := io.BytesIO(), separator=separator, include_header=False)
+        for part in _guarded_frame(frame).iter_slices(block_length(frame.width, _CELLS_WRITTEN_AT_ONCE)):
+            part.write_csv(lines := io.BytesIO(), separator=separator, include_header=False)
             yield lines.getvalue()
 
 
@@ -101,8 +101,13 @@ def _is_never_guarded(cells: pl.Series) -> bool:
     """Whether the column's type alone rules out a formula."""
     dtype = cells.dtype
     if isinstance(dtype, pl.Enum):
-        return not any(re.match(FORMULA, state) for state in dtype.categories.to_list())
+        return not _has_formula(tuple(dtype.categories.to_list()))
     return holds_plain_values(cells) and not isinstance(dtype, pl.String | pl.Categorical)
+
+
+@lru_cache(maxsize=256)
+def _has_formula(states: tuple[str, ...]) -> bool:
+    return any(re.match(FORMULA, state) for state in states)
 
 
 def _as_text_cells(cells: pl.Series) -> pl.Series:

@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.inference.numbered import Numbered
 from bnlang.model.arrays import Ints
 
 
+@collector_paused()
 def parents_first(model: Numbered, variables: Collection[int]) -> list[int]:
     links = {variable: [p for p in model.parents[variable] if p in variables] for variable in sorted(variables)}
     return list(graphlib.TopologicalSorter(links).static_order())

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bnlang.base.collector import collector_paused
 from bnlang.base.cores import cores
 from bnlang.base.errors import Notice, fault
 from bnlang.base.files import PathLike
@@ -93,6 +94,7 @@ def _frames(
     stride = int(np.clip(_CELLS_IN_A_CHUNK // max(1, len(network.variables)), 256, _MOST_ROWS_IN_A_CHUNK))
     seeds = np.random.SeedSequence(seed)
 
+    @collector_paused()
     def completed(states: dict[int, Ints], count: int, rng: np.random.Generator) -> polars.DataFrame:
         draw_forward(model, order, states, count, rng)
         drawn = ((name, states[number]) for name, number in model.number.items())
