@@ -60,5 +60,5 @@ def seconds(work, repeats=3):
 
 
 def spell_time(duration):
-    scale, unit = (1, "s") if duration >= 1 else (1e3, "ms") if duration >= 1e-3 else (1e6, "µs")
+    scale, unit = (1, "s") if duration >= 0.9995 else (1e3, "ms") if duration >= 0.9995e-3 else (1e6, "µs")
     return f"{duration * scale:.3g} {unit}"
