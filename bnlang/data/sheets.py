@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from bnlang.base.errors import Notice, fault, listing
 from bnlang.base.limits import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES
 from bnlang.data.headers import ROWS_SEARCHED, Header, find_header
+from bnlang.data.ods_merges import Merge, merges_down
 from bnlang.data.rows import Place
 from bnlang.data.spellings import text_of
 from bnlang.data.table import Block, blocks_of
@@ -38,8 +39,8 @@ class Sheet:
             warnings.warn(f"{name}: read the sheet {sheet.name}, and not {listing(rivals)}", Notice, stacklevel=2)
         self.name, self.headings, self._header_row = f"{name}, sheet {sheet.name}", header.headings, header.row
         texts = _texts(sheet)
-        if _tells_merges(name):
-            _unmerge(texts, sheet, header.row)
+        merges = sheet.merged_cell_ranges if _tells_merges(name) else merges_down(name, sheet.name)
+        _unmerge(texts, merges or (), header.row)
         rows = {number: row for number, row in enumerate(texts) if number > header.row and any(map(str.strip, row))}
         self._row_numbers = list(rows)
         schema = {str(at): pl.String for at in range(len(self.headings))}
@@ -92,9 +93,9 @@ def _tells_merges(name: str) -> bool:
     return not name.lower().endswith(".ods")
 
 
-def _unmerge(rows: list[list[str]], sheet: CalamineSheet, header_row: int) -> None:
+def _unmerge(rows: list[list[str]], merges: Iterable[Merge], header_row: int) -> None:
     """A cell merged down several rows is the value of each, though the file has it only in the first."""
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in merges:
         if top > header_row and column < len(rows[header_row]):
             for row in rows[top + 1 : bottom + 1]:
                 if any(row):

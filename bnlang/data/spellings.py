@@ -19,6 +19,8 @@ SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|[A-Z]{3,}[!?]|GETTING_DATA|ERR|#{2,}
 """A failed formula, or a cell too narrow to show. `#N/A` is how a spreadsheet says that a value is missing."""
 TOTAL = r"(?:grand )?totals?:?"
 _FEW_ROWS = 5
+_REGIONS = frozenset(["anz", "apac", "apj", "emea", "eu", "latam", "mea", "mena"])
+_FEWEST_COUNTRIES = 10
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
 
@@ -79,7 +81,19 @@ def states_implied(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
     if variants.keys() & BOOL.states and all(BOOL.find(state) is not None for state in states):
         return BOOL.states
     _question(name, [forms for key, forms in variants.items() if isinstance(key, str)])
+    if counts.get("NA"):
+        _question_na(name, states)
     return tuple(sorted(states, key=natural_order))
+
+
+def _question_na(name: str, states: list[str]) -> None:
+    """R writes `NA` for a blank, but among codes for places it may be one of them."""
+    if regions := sorted(state for state in states if state.casefold() in _REGIONS):
+        hint = "write it as 'North America' or leave those cells empty; or declare the states, with or without NA"
+        raise fault(f"{name} has 'NA' beside {listing(regions)}, so it may be a region or a blank", hint=hint)
+    if sum(bool(re.fullmatch("[A-Z]{2}", state)) for state in states) >= _FEWEST_COUNTRIES:
+        text = f"in {name}, 'NA' counts as blank; if it is a code like the others, declare the states"
+        warnings.warn(text, Notice, stacklevel=3)
 
 
 def _question(name: str, words: list[Counter[str]]) -> None:

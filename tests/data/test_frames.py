@@ -121,10 +121,14 @@ def test_a_failed_formula_is_no_blank(tmp_path):
 
 def open_document(path, *cells):
     rows = "".join(f"<table:table-row><table:table-cell {cell}</table:table-cell></table:table-row>" for cell in cells)
+    return packed_document(path, f'<table:table table:name="Loans">{rows}</table:table>')
+
+
+def packed_document(path, tables):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="Loans">{rows}</table:table>')
+        archive.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
     return path
 
 
@@ -139,6 +143,32 @@ def test_an_open_document_sheet(tmp_path):
 def test_a_cell_merged_down_fills_its_rows(tmp_path):
     path = workbook_with(tmp_path, lambda sheet: sheet.merge_range("A2:A3", "y"))
     assert read(path)["NewJob"] == ["true", "true", None]
+
+
+def test_a_cell_merged_down_in_an_open_document(tmp_path):
+    def cell(text, rows=1):
+        kind = f'office:value-type="string" table:number-rows-spanned="{rows}"'
+        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
+
+    def row(*cells, times=1):
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f'<table:table-row table:number-rows-repeated="{times}">{margin}{"".join(cells)}</table:table-row>'
+
+    covered, empty = "<table:covered-table-cell/>", "<table:table-cell/>"
+    loans = [
+        row(times=3),
+        row(cell("Grade"), cell("NewJob"), cell("Id")),
+        row(cell(1, rows=4), cell("n"), cell("a")),
+        row(covered, cell("y", rows=3), cell("b")),
+        row(covered, covered, cell("c"), times=2),
+        row(empty, empty, cell("d")),
+    ]
+    sheets = {"Notes": [row(times=7), row(cell("A note", rows=2))], "Loans": loans}
+    tables = [f'<table:table table:name="{title}">{"".join(rows)}</table:table>' for title, rows in sheets.items()]
+    assert read(packed_document(tmp_path / "a.ods", "".join(tables)), LOANS[:2]) == {
+        "NewJob": ["false", "true", "true", "true", None],
+        "Grade": ["1", "1", "1", "1", None],
+    }
 
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])

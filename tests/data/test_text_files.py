@@ -4,6 +4,7 @@ import io
 import os
 import random
 import threading
+import warnings
 
 import pytest
 from data_samples import LOANS, read, variables
@@ -195,6 +196,20 @@ def test_accidental_states_are_questioned(saved):
         open_data(saved("X\nred\nred."), variables(X=OPEN)).distinct_states({"X": ["X"]})
     with pytest.raises(Error, match="a row of totals"):
         open_data(saved("X\n" + "red\n" * 9 + "Total"), variables(X=OPEN)).distinct_states({"X": ["X"]})
+
+
+def test_na_among_codes_for_places_is_questioned(saved):
+    def states(*cells):
+        return open_data(saved("\n".join(["X", *cells])), variables(X=OPEN)).distinct_states({"X": ["X"]})["X"]
+
+    with pytest.raises(Error, match="X has 'NA' beside APAC, EMEA"):
+        states("EMEA", "NA", "APAC")
+    assert read(saved("X\nEMEA\nNA"), variables(X=("EMEA", "NA"))) == {"X": ["EMEA", "NA"]}
+    with pytest.warns(Notice, match="'NA' counts as blank"):
+        states("NA", "ZA", "BW", "AO", "ZM", "ZW", "MZ", "LS", "SZ", "MW", "TZ")
+    with warnings.catch_warnings(action="error"):
+        assert states("AA", "AB", "NA", "BB") == ("AA", "AB", "BB")
+        assert states("EMEA", "N/A", "APAC") == ("APAC", "EMEA")
 
 
 def test_a_stretch_read_in_pieces_keeps_its_rows_and_their_places(saved, monkeypatch):
