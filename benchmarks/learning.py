@@ -67,16 +67,24 @@ def classes(count):
     return RNG.permutation(np.arange(count) % 3)
 
 
+def further(count, width):
+    """A second batch, from a model as it is saved, with a statement for each feature."""
+    frame, peer = measurements(count, width), GaussianNB()
+    first = bnlang.learn(bnlang.parse(f"var Y : ?\nvar X[{width}] : real\nY ~ ?\nX | Y ~ ?"), frame)
+    peer.fit(frame.drop(columns="Y"), frame["Y"])
+    return fitting(first.source.text, frame, peer.partial_fit, bnlang.learn)
+
+
 def by_classifier(net, frame):
     Classifier(net, "Y").fit(frame.drop(columns="Y"), frame["Y"])
 
 
-def fitting(model, frame, peer, fit):
+def fitting(model, frame, peer_fit, fit):
     """Each of our runs has a network of its own, since a second fit of the same one has less to do."""
     repeats = 2 if frame.size > 10_000 else 10
     nets = [bnlang.parse(model) for _ in range(repeats)]
     own = seconds(lambda: fit(nets.pop(), frame), repeats)
-    return own, seconds(lambda: peer.fit(frame.drop(columns="Y"), frame["Y"]), repeats)
+    return own, seconds(lambda: peer_fit(frame.drop(columns="Y"), frame["Y"]), repeats)
 
 
 def naive_bayes(count, width):
@@ -85,14 +93,18 @@ def naive_bayes(count, width):
     names = [f"X[{at + 1}]" for at in range(width)]
     frame = pd.DataFrame({name: words[(labels + RNG.integers(3, size=count)) % 4] for name in names} | {"Y": labels})
     model = f"var Y, X[{width}] : ?\nY ~ ?\nX | Y ~ ?"
-    return fitting(model, frame, make_pipeline(OrdinalEncoder(), CategoricalNB()), bnlang.learn)
+    return fitting(model, frame, make_pipeline(OrdinalEncoder(), CategoricalNB()).fit, bnlang.learn)
+
+
+def measurements(count, width):
+    labels = classes(count)
+    names = [f"X[{at + 1}]" for at in range(width)]
+    return pd.DataFrame({name: RNG.normal(size=count) + labels for name in names} | {"Y": labels})
 
 
 def gaussian(count, width, statement, peer, fit=bnlang.learn):
-    labels = classes(count)
-    names = [f"X[{at + 1}]" for at in range(width)]
-    frame = pd.DataFrame({name: RNG.normal(size=count) + labels for name in names} | {"Y": labels})
-    return fitting(f"var Y : ?\nvar X[{width}] : real\nY ~ ?\n{statement}", frame, peer, fit)
+    model = f"var Y : ?\nvar X[{width}] : real\nY ~ ?\n{statement}"
+    return fitting(model, measurements(count, width), peer.fit, fit)
 
 
 def cases(alarm, folder):
@@ -104,6 +116,7 @@ def cases(alarm, folder):
         yield f"Naive Bayes, {size}", "scikit-learn", naive_bayes(count, width)
         yield f"Gaussian Naive Bayes, {size}", "scikit-learn", gaussian(count, width, each, GaussianNB())
         yield "The same, by `Classifier`", "scikit-learn", gaussian(count, width, each, GaussianNB(), by_classifier)
+    yield "Gaussian Naive Bayes from a saved model, 1,000 more rows of 5,000", "scikit-learn", further(1000, 5000)
     for name, statement, peer in (
         ("Shared", joint(", shared: true"), LinearDiscriminantAnalysis()),
         ("Full", joint(""), QuadraticDiscriminantAnalysis()),

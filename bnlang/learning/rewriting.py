@@ -36,7 +36,9 @@ def require_rewritable(unknowns: Unknowns) -> None:
 
 
 def _learned_statements(unknowns: Unknowns) -> Iterator[list[Site]]:
-    sites: dict[tree.Definition, list[Site]] = {each.site.statement: [] for each in unknowns.parameters}
+    sites: dict[tree.Definition, list[Site]] = {
+        site.statement: [] for each in unknowns.parameters for site in each.sites
+    }
     for site in unknowns.marks.sites.values():
         sites.get(site.statement, []).append(site)
     return iter(sites.values())

@@ -34,7 +34,7 @@ class Unknowns:
         self.source = network.source or Source("<model>", "".join(write(network, wildcards=False)))
         self.marks = Marks(refit)
         self.network = read(self.source, open_states, self.marks)
-        found = (self._parameters(sites, estimate) for sites in stacks_of(self.marks.sites.values()))
+        found = (self._parameters(sites, estimate) for sites in stacks_of(self.marks))
         self.parameters = [parameters for parameters in found if not parameters.is_empty]
         self._bare = self.network
         if self.network.observed or self.network.decisions:

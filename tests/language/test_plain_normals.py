@@ -1,6 +1,7 @@
 """Tables of normals read in bulk, against the general reader. A comment in a table sends it the general way."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import bnlang
@@ -51,6 +52,17 @@ def test_both_ways_give_the_same_numbers_or_messages(target, rows, is_plain, mon
     monkeypatch.setattr(normals, "plain_normal", lambda *given: found.append(plain_normal(*given)) or found[-1])
     assert outcome(model(target, rows)) == outcome(model(target, rows, " # general"))
     assert sum(map(bool, found)) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("target", "first", "second"),
+    [("X", ONE, LEARNED), ("X", f"{ONE} worth 4", LEARNED), ("(X, Z)", PAIR, PAIR.replace("worth 0", "worth 3"))],
+)
+def test_both_ways_learn_the_same(target, first, second):
+    data = pl.DataFrame({"Y": list("aaabbb"), "X": [1.0, 2, 4, 3, 5, 9], "Z": [2.0, 1, 1, 0, 7, 3]})
+    texts = [model(target, f"a -> {first}\nb -> {second}", comment) for comment in ("", " # general")]
+    plain, general = (bnlang.learn(bnlang.parse(text), data).source.text for text in texts)
+    assert plain == general.replace(" # general", "") != texts[0]
 
 
 def test_random_digits_are_read_to_the_same_bits():

@@ -7,6 +7,7 @@ from learning_samples import learn
 from pytest import approx
 
 import bnlang
+from bnlang.learning import unknowns
 
 HEAD = "var K : {a, b, c}; var X, W, Y, Z : real\nK ~ ?\n(X, W) ~ ?\n"
 
@@ -158,16 +159,49 @@ def test_a_normal_that_no_data_reaches_is_never_made_up():
         "~ normal(mean: 1 + 2 * X, sd: 1, parents: normal(0, 1)) worth 5",
     ],
 )
-def test_variables_of_one_statement_learn_as_they_would_alone(rest, estimate):
+def test_like_variables_learn_as_they_would_alone(rest, estimate, monkeypatch):
     """Among them are a constant one and one with blanks, and no row has the class c."""
     head, names = "var K : {a, b, c}; var X, W, Flat, Y, Z : real\nK, X ~ ?\n", ["W", "Flat", "Y", "Z"]
     data = rows().filter(pl.col("K") != "c").with_columns(Flat=0.1, Y=pl.when(pl.col("X") > 0).then("Y"))
+    models = [f"{head}{', '.join(names)} {rest}", head + "\n".join(f"{name} {rest}" for name in names)]
     with warnings.catch_warnings(action="ignore", category=bnlang.Notice):
-        together = learn(f"{head}{', '.join(names)} {rest}", data, estimate=estimate)
-        alone = learn(head + "\n".join(f"{name} {rest}" for name in names), data, estimate=estimate)
-    assert together.source.text.split() == alone.source.text.split()
-    assert together.report.bic == approx(alone.report.bic)
-    assert sorted(together.report.unreached) == sorted(alone.report.unreached)
+        stacked = [learn(model, data, estimate=estimate) for model in models]
+        forbid_stacks(monkeypatch)
+        alone = learn(models[1], data, estimate=estimate)
+    for together in stacked:
+        assert together.source.text.split() == alone.source.text.split()
+        assert together.report.bic == approx(alone.report.bic)
+        assert sorted(together.report.unreached) == sorted(alone.report.unreached)
+
+
+def forbid_stacks(monkeypatch):
+    monkeypatch.setattr(unknowns, "stacks_of", lambda marks: [[site] for site in marks.sites.values()])
+
+
+def test_statements_of_one_form_keep_their_own_priors(monkeypatch):
+    head = "var K : {a, b, c}; var X, W, Y, Z : real\nK ~ ?\n"
+    first = learn(head + "X, W, Y, Z | K ~ ?", rows(40).with_columns(Y=pl.when(pl.col("X") > 0).then("Y")))
+    stacks = [[site.target for site in each.sites] for each in unknowns.Unknowns(first).parameters]
+    assert stacks == [["K"], ["X", "W", "Z"], ["Y"]]
+    together = learn(first.source.text, rows(offset=3))
+    forbid_stacks(monkeypatch)
+    assert together.source.text == learn(first.source.text, rows(offset=3)).source.text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_like_variables_are_smoothed_as_they_would_be_alone_under_em(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    data = {"K": [*"aabbb", None], **{name: rng.normal(size=6) * 10.0 ** rng.normal(size=6) for name in "XYZ"}}
+    model = "var K : {a, b}; var X, Y, Z : real\nK ~ ?\nX, Y, Z | K ~ ?"
+    together = learn(model, data, iterations=5)
+    forbid_stacks(monkeypatch)
+    alone = learn(model, data, iterations=5)
+    assert all(numbers(together, name) == approx(numbers(alone, name)) for name in "XYZ")
+
+
+def test_a_fault_in_one_of_like_statements_is_shown_there():
+    with pytest.raises(bnlang.Error, match=r":3:5: error: the variance of Y would be 0"):
+        learn("var X, Y : real\nX ~ ?\nY ~ ?", {"X": [1.0, 2.0], "Y": [3.0, 3.0]}, estimate="ml")
 
 
 def test_variables_of_one_statement_in_a_loop_are_tied_by_pass_only():

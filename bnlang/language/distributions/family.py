@@ -124,6 +124,10 @@ class Family:
             )
         return listing(parts)
 
+    def spelt_cell(self, states: Cell) -> str:
+        """The same for one state of each parent after `|`."""
+        return self.spelt({slot: frozenset([state]) for slot, state in enumerate(states)})
+
     def condition_slot(self, grid: Grid) -> tuple[int, list[int]]:
         """A slot, and those of its states in which the condition holds."""
         self.require_value(grid)

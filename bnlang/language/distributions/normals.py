@@ -32,7 +32,7 @@ def normal_of(statement: tree.Definition, group: Sequence[Variable], resolver: R
     real = [given for given in statement.given if (named := variable_in(resolver, given)) and named.domain.is_real]
     family = Family(group[0], [given for given in statement.given if given not in real], resolver)
     real_given = list(dict.fromkeys(parent for given in real for parent in resolver.as_parents(given)))
-    needs_tokens = real_given or family.marks
+    needs_tokens = real_given or (family.marks and family.marks.refit)
     if isinstance(value, tree.TableText) and not needs_tokens and (plain := plain_normal(value, family, len(group))):
         return plain
     choice = Choice(value, family, NormalReader(family, len(group), real_given).call)

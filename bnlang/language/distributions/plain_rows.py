@@ -86,10 +86,10 @@ def _marks(span: Span, order: Ints, worth: Floats, family: Family) -> list[Mark]
     source = span.source
     values = [match for match in _VALUE.finditer(source.text, span.start, span.end) if match[1]]
     spans = [Span(source, value.start(1), value.start(1) + len(value[1].rstrip())) for value in values]
-    cells = itertools.product(*[[frozenset([state]) for state in range(size)] for size in order.shape])
+    cells = itertools.product(*map(range, order.shape))
     rows = zip(order.ravel().tolist(), worth.ravel().tolist(), cells, strict=True)
     return [
-        Mark(spans[row], range(at, at + 1), family.spelt(dict(enumerate(cell))))
+        Mark(spans[row], range(at, at + 1), family.spelt_cell(cell))
         for at, (row, cases, cell) in enumerate(rows)
         if cases < math.inf
     ]

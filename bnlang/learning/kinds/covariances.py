@@ -45,27 +45,30 @@ class Pool:
         scatter = sum((shaped(scatters[number], self.is_diagonal) for number in self.numbers), self.scatter)
         return Spread(self, scatter, sum(weights[number] for number in self.numbers))
 
-    def log_smoothing(self, covariance: Floats, smoothing: Smoothing) -> float:
+    def log_smoothing(self, covariance: Floats, smoothing: Smoothing) -> Floats:
         """The made-up case's share of the objective: minus the divergence between it and the covariance."""
         if not self.is_smoothed:
-            return 0.0
+            return np.zeros(1)
         extra = smoothing.variances[self.numbers[0]]
-        return log_density(covariance, extra, 1) - log_density(extra, extra, 1)
+        return log_densities(covariance, extra, 1) - log_densities(extra, extra, 1)
 
     def require_density(self, covariance: Floats, of_rows: Sequence[Sample], names: Sequence[str]) -> None:
         variances, cases = diagonal_of(covariance), of_rows[self.numbers[0]]
         where = f" when {self.first.when}" if self.first.when and len(self.numbers) == 1 else ""
         if (huge := ~(np.abs(variances) < _LARGEST_VARIANCE)).any():
-            raise self._fault(f"the values of {_chosen(names, huge)} are too large to compute with{where}", None)
+            raise self._fault(f"the values of {_chosen(names, huge)} are too large to compute with{where}", huge, None)
         if (flat := variances <= 0 if self.is_smoothed else has_no_spread(variances, cases)).any():
-            raise self._fault(f"the variance of {_chosen(names, flat)} would be 0{where}", _REMEDY)
+            raise self._fault(f"the variance of {_chosen(names, flat)} would be 0{where}", flat, _REMEDY)
         if not self.is_diagonal and least_eigenvalues(covariance) <= 10 * SINGULAR:
             direction = np.abs(np.linalg.eigh(covariance / np.sqrt(np.outer(variances, variances)))[1][:, 0])
-            columns = _chosen(names, direction > 1e-3 * direction.max())
-            raise self._fault(f"{columns} are collinear{where}, or have too few rows for a covariance", _REMEDY)
+            tied = direction > 1e-3 * direction.max()
+            message = f"{_chosen(names, tied)} are collinear{where}, or have too few rows for a covariance"
+            raise self._fault(message, tied, _REMEDY)
 
-    def _fault(self, message: str, hint: str | None) -> Error:
-        return fault(message, self.first.bell.span, hint)
+    def _fault(self, message: str, members: Mask, hint: str | None) -> Error:
+        """At the text of the first of these members. They all belong to one site, or each to its own."""
+        spans = self.first.spans
+        return fault(message, spans[int(members.argmax()) if len(spans) > 1 else 0], hint)
 
 
 class Spread(NamedTuple):
@@ -84,9 +87,9 @@ class Spread(NamedTuple):
             return smoothed
         return _without(smoothing.is_flat, smoothed) + _without(~smoothing.is_flat, extra)
 
-    def objective(self, smoothing: Smoothing) -> float:
+    def objective(self, smoothing: Smoothing) -> Floats:
         covariance = self.covariance(smoothing)
-        return log_density(covariance, self.scatter, self.weight) + self.pool.log_smoothing(covariance, smoothing)
+        return log_densities(covariance, self.scatter, self.weight) + self.pool.log_smoothing(covariance, smoothing)
 
 
 def has_no_spread(variances: Floats, cases: Sample) -> Mask:
@@ -111,7 +114,11 @@ def smoothing_for(spreads: Sequence[Spread], cases: Sequence[Sample], old: Smoot
         return Smoothing(variances, flat, is_common)
     # Blanks are filled in with a stand-in's variance, which must not pass for the column's own.
     new = Smoothing(np.where(old.is_flat, old.variances, variances), flat | old.is_flat, is_common)
-    return max(new, old, key=lambda smoothing: sum(spread.objective(smoothing) for spread in spreads))
+    gains = np.sum([spread.objective(new) - spread.objective(old) for spread in spreads], axis=0)
+    stays = gains < 0 if all(spread.pool.is_diagonal for spread in spreads) else gains.sum() < 0
+    return Smoothing(
+        np.where(stays, old.variances, new.variances), np.where(stays, old.is_flat, new.is_flat), is_common
+    )
 
 
 def _pooled(spreads: Sequence[Spread], cases: Sequence[Sample]) -> tuple[Floats, Mask]:
@@ -128,13 +135,18 @@ def _pooled(spreads: Sequence[Spread], cases: Sequence[Sample]) -> tuple[Floats,
 
 def log_density(covariance: Floats, scatter: Floats, weight: float) -> float:
     """The log-density of cases with this weight and this scatter about their mean."""
+    return float(log_densities(covariance, scatter, weight).sum())
+
+
+def log_densities(covariance: Floats, scatter: Floats, weight: float) -> Floats:
+    """The same as a term for each member. Only under a diagonal covariance is that the member's own density."""
     if covariance.ndim == 1:
-        log_determinant, distance = np.log(covariance).sum(), (diagonal_of(scatter) / covariance).sum()
+        logs, distances = np.log(covariance), diagonal_of(scatter) / covariance
     else:
         scales = np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
-        log_determinant = np.linalg.slogdet(covariance / scales)[1] + np.log(np.diag(scales)).sum()
-        distance = np.trace(np.linalg.solve(covariance / scales, shaped(scatter, False) / scales))
-    return -float(weight * (len(covariance) * math.log(math.tau) + log_determinant) + distance) / 2
+        logs = np.linalg.slogdet(covariance / scales)[1] / len(covariance) + np.log(np.diag(scales))
+        distances = np.diag(np.linalg.solve(covariance / scales, shaped(scatter, False) / scales))
+    return np.asarray(-(weight * (math.log(math.tau) + logs) + distances) / 2)
 
 
 def _without(members: Mask, scatter: Floats) -> Floats:

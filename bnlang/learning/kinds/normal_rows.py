@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.base.errors import fault
+from bnlang.base.source import Span
 from bnlang.language.marks import Bell, NormalMark
 from bnlang.learning.kinds.base import condition
 from bnlang.learning.kinds.regression import Sample, shaped
@@ -24,10 +25,12 @@ class Line(NamedTuple):
 class NormalRow(NamedTuple):
     """`line` and `covariance` are as written, with NaN for `?`. `prior` has the cases behind the line, all on it.
 
-    A row with a fixed mean is counted as distances from that mean, so its line is 0.
+    A row with a fixed mean is counted as distances from that mean, so its line is 0. `spans` has the place of
+    its text at each site.
     """
 
     mark: NormalMark
+    spans: list[Span]
     when: str
     regressors: list[str]
     line: Line
@@ -74,19 +77,23 @@ class NormalFit(NamedTuple):
     smoothing: Smoothing
 
 
-def rows_of(mark: NormalMark, normal: Normal, parents: Sequence[str]) -> list[tuple[NormalRow, Ints]]:
+def rows_of(
+    mark: NormalMark, spans: list[Span], normal: Normal, parents: Sequence[str]
+) -> list[tuple[NormalRow, Ints]]:
     """The rows that one `normal(...)` stands for, with the combinations of each."""
     if min(mark.bell.mean.worth, mark.bell.spread.worth) == math.inf:
         return []
     parts = np.split(mark.combinations, math.prod(len(parent.domain) for parent in mark.over))
     regressors = [parents[len(normal.parent_sizes) + column] for column in mark.columns]
     return [
-        (_row(mark, normal, combinations, condition(mark.over, at) or mark.when, regressors), combinations)
+        (_row(mark, spans, normal, combinations, condition(mark.over, at) or mark.when, regressors), combinations)
         for at, combinations in enumerate(parts)
     ]
 
 
-def _row(mark: NormalMark, normal: Normal, combinations: Ints, when: str, regressors: list[str]) -> NormalRow:
+def _row(
+    mark: NormalMark, spans: list[Span], normal: Normal, combinations: Ints, when: str, regressors: list[str]
+) -> NormalRow:
     bell, first = mark.bell, combinations[0]
     covariances = normal.covariances
     if bell.spread.worth == math.inf and (covariances[combinations] != covariances[first]).any():
@@ -96,7 +103,7 @@ def _row(mark: NormalMark, normal: Normal, combinations: Ints, when: str, regres
     if bell.mean.worth < math.inf:
         line = Line(normal.intercepts[first], normal.slopes[first][:, mark.columns])
     prior = _cases_behind(line, bell)
-    return NormalRow(mark, when, regressors, line, shaped(covariances[first], bell.is_diagonal), prior)
+    return NormalRow(mark, spans, when, regressors, line, shaped(covariances[first], bell.is_diagonal), prior)
 
 
 def _cases_behind(line: Line, bell: Bell) -> Sample:

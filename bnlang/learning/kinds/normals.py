@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from bnlang.base.errors import fault, listing
+from bnlang.base.source import Span
 from bnlang.inference.gaussian.moments import Moments
 from bnlang.language.marks import Marks, NormalMark, Site
 from bnlang.language.table_text import Rows, all_labels, spell_table
@@ -18,7 +19,7 @@ from bnlang.learning.kinds.covariances import Pool, log_density, smoothing_for
 from bnlang.learning.kinds.normal_rows import Line, NormalFit, NormalRow, Smoothing, rows_of
 from bnlang.learning.kinds.normal_text import Spelling
 from bnlang.learning.kinds.regression import Sample, overall_sample, shaped
-from bnlang.learning.kinds.stacks import normal_of, unstacked
+from bnlang.learning.kinds.stacks import normal_of, stacked_marks, unstacked
 from bnlang.model.arrays import Ints
 from bnlang.model.distributions.normal import Normal
 from bnlang.model.network import Node
@@ -44,9 +45,10 @@ class Normals(Parameters[list[Sample], NormalFit]):
         self._rows: list[NormalRow] = []
         self._numbers: dict[tuple[int, int], int] = {}
         self._places: dict[Normal, list[_Place]] = {}
-        for node, as_read in zip(self.site.nodes, sites[0].nodes, strict=True):
+        for at, node in enumerate(self.site.nodes):
             if normal_of(node) not in self._places:
-                self._places[normal_of(node)] = list(self._placed(node, marks.normal.get(normal_of(as_read), ())))
+                found = stacked_marks([site.nodes[at] for site in sites], marks)
+                self._places[normal_of(node)] = list(self._placed(node, found))
         self._uses_prior = estimate_name != "ml"
         spreads = [number for number, row in enumerate(self._rows) if row.learns_spread]
         pools = [[number] for number in spreads if not self._rows[number].bell.is_shared]
@@ -54,10 +56,10 @@ class Normals(Parameters[list[Sample], NormalFit]):
         self._pools = [Pool(numbers, self._rows, self._uses_prior) for numbers in pools if numbers]
         self._smoothed = {number for pool in self._pools if pool.is_smoothed for number in pool.numbers}
 
-    def _placed(self, node: Node, marks: Iterable[NormalMark]) -> Iterator[_Place]:
+    def _placed(self, node: Node, marks: Iterable[tuple[NormalMark, list[Span]]]) -> Iterator[_Place]:
         """A row that an earlier pass had keeps its number."""
-        for mark in marks:
-            for at, (row, combinations) in enumerate(rows_of(mark, normal_of(node), node.parents)):
+        for mark, spans in marks:
+            for at, (row, combinations) in enumerate(rows_of(mark, spans, normal_of(node), node.parents)):
                 number = self._numbers.setdefault((mark.bell.span.start, at), len(self._rows))
                 if number == len(self._rows):
                     self._rows.append(row)
@@ -190,7 +192,8 @@ class Normals(Parameters[list[Sample], NormalFit]):
         found = sum(log_density(cov, row.prior.scatter_about(*line), 0) for row, line, cov in rows if row.prior.weight)
         for pool in self._pools:
             covariance = fit.covariances[pool.numbers[0]]
-            found += log_density(covariance, pool.scatter, pool.weight) + pool.log_smoothing(covariance, fit.smoothing)
+            found += log_density(covariance, pool.scatter, pool.weight)
+            found += float(pool.log_smoothing(covariance, fit.smoothing).sum())
         return found
 
     def unreached(self, counted: list[Sample]) -> tuple[int, Iterable[str]]:
@@ -209,12 +212,12 @@ class Normals(Parameters[list[Sample], NormalFit]):
 
     def edits(self, fit: NormalFit, precision: float) -> Iterator[tuple[Site, Edit]]:
         spelling = Spelling(fit, len(self.sites), precision, self.keeps_worth)
-        for span, alike in itertools.groupby(enumerate(self._rows), lambda numbered: numbered[1].bell.span):
+        for _, alike in itertools.groupby(enumerate(self._rows), lambda numbered: numbered[1].bell.span):
             numbered = list(alike)
             texts = [spelling.of_row(row, number, self._shows_smoothing(number, fit)) for number, row in numbered]
             domains = [parent.domain for parent in numbered[0][1].mark.over]
             labels = all_labels(domains)
-            for site, *own in zip(self.sites, *texts, strict=True):
+            for site, span, *own in zip(self.sites, numbered[0][1].spans, *texts, strict=True):
                 yield site, Edit(span, spell_table(labels, Rows(own)) if domains else own[0])
 
     def _shows_smoothing(self, number: int, fit: NormalFit) -> list[bool]:
