@@ -86,6 +86,6 @@ class Combinations:
     def fault(self, combination: int | None, message: str, span: Span | None, hint: str | None = None) -> Error:
         if combination is None or not self.parents:
             return fault(message, span, hint)
-        states = np.unravel_index(combination, self.sizes)
-        pattern = {parent.slot: frozenset([int(state)]) for parent, state in zip(self.parents, states, strict=True)}
-        return fault(f"when {self._family.spelt(pattern)}, {message}", span, hint)
+        states = map(int, np.unravel_index(combination, self.sizes))
+        when = self._family.spelt_cell(zip([parent.slot for parent in self.parents], states, strict=True))
+        return fault(f"when {when}, {message}", span, hint)

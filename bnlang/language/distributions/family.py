@@ -1,6 +1,6 @@
 """One child and its parents, while their distribution is being built."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -96,7 +96,7 @@ class Family:
                 ) from None
             if cell is not None:
                 message, span, advice = problem_at(cell)
-                when = self.spelt({slot: frozenset([state]) for slot, state in zip(inputs, cell, strict=True)})
+                when = self.spelt_cell(zip(inputs, cell, strict=True))
                 when = "for some states of the parents, " if min(inputs, default=0) < 0 else when and f"when {when}, "
                 raise fault(when + message, span, advice)
 
@@ -124,9 +124,9 @@ class Family:
             )
         return listing(parts)
 
-    def spelt_cell(self, states: Cell) -> str:
-        """The same for one state of each parent after `|`."""
-        return self.spelt({slot: frozenset([state]) for slot, state in enumerate(states)})
+    def spelt_cell(self, states: Iterable[tuple[int, int]]) -> str:
+        """The same for pairs of a slot and its one state."""
+        return self.spelt({slot: frozenset([state]) for slot, state in states})
 
     def condition_slot(self, grid: Grid) -> tuple[int, list[int]]:
         """A slot, and those of its states in which the condition holds."""

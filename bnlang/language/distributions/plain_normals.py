@@ -64,7 +64,7 @@ def _marks(rows: list[re.Match[str]], table: Span, smoothings: Floats, family: F
 
 
 def _whens(family: Family) -> list[str]:
-    return [family.spelt_cell(cell) for cell in np.ndindex(family.given_sizes)]
+    return [family.spelt_cell(enumerate(cell)) for cell in np.ndindex(family.given_sizes)]
 
 
 def _is_in_order(heads: tuple[str, ...], family: Family) -> bool:

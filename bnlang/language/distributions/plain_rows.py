@@ -89,7 +89,7 @@ def _marks(span: Span, order: Ints, worth: Floats, family: Family) -> list[Mark]
     cells = itertools.product(*map(range, order.shape))
     rows = zip(order.ravel().tolist(), worth.ravel().tolist(), cells, strict=True)
     return [
-        Mark(spans[row], range(at, at + 1), family.spelt_cell(cell))
+        Mark(spans[row], range(at, at + 1), family.spelt_cell(enumerate(cell)))
         for at, (row, cases, cell) in enumerate(rows)
         if cases < math.inf
     ]
