@@ -21,7 +21,8 @@ def merges_down(path: str, title: str) -> list[Merge]:
             content = archive.read("content.xml")
         if _SPANS_ROWS.search(content):
             parser = expat.ParserCreate()
-            parser.StartElementHandler = walk.enter
+            parser.specified_attributes = True
+            parser.StartElementHandler, parser.EntityDeclHandler = walk.enter, _refuse_entity
             parser.Parse(content, True)
     except (OSError, KeyError, ValueError, zipfile.BadZipFile, expat.ExpatError) as error:
         raise fault(f"cannot read {path} as a spreadsheet: {error}") from None
@@ -46,6 +47,10 @@ class _Walk:
             if (rows := _count(attributes, "rows-spanned")) > 1:
                 self.merges[self._title].append(((self._row, self._column), (self._row + rows - 1, self._column)))
             self._column += _count(attributes, "columns-repeated")
+
+
+def _refuse_entity(name: str, *details: object) -> None:
+    raise ValueError(f"the XML entity '{name}' is not expanded")
 
 
 def _count(attributes: dict[str, str], what: str) -> int:

@@ -124,11 +124,11 @@ def open_document(path, *cells):
     return packed_document(path, f'<table:table table:name="Loans">{rows}</table:table>')
 
 
-def packed_document(path, tables):
+def packed_document(path, tables, doctype=""):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
+        archive.writestr("content.xml", f"{doctype}<office:spreadsheet>{tables}</office:spreadsheet>")
     return path
 
 
@@ -169,6 +169,10 @@ def test_a_cell_merged_down_in_an_open_document(tmp_path):
         "NewJob": ["false", "true", "true", "true", None],
         "Grade": ["1", "1", "1", "1", None],
     }
+    defaults = '<!DOCTYPE a [<!ATTLIST table:table-cell table:number-rows-spanned CDATA "9">]>'
+    assert read(packed_document(tmp_path / "b.ods", "".join(tables), defaults)) == read(tmp_path / "a.ods")
+    with pytest.raises(Error, match="the XML entity 'laugh' is not expanded"):
+        read(packed_document(tmp_path / "c.ods", "".join(tables), '<!DOCTYPE a [<!ENTITY laugh "ha">]>'))
 
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
